@@ -1,0 +1,28 @@
+//! The Aroha wire formats and their rules. Nothing here does I/O, and time is always an argument.
+
+pub mod b64u;
+pub mod canonical;
+pub mod did;
+pub mod json;
+pub mod keys;
+pub mod money;
+pub mod time;
+
+pub use did::{Did, DidKind};
+pub use keys::{PublicKey, SecretKey};
+pub use money::Usd;
+pub use time::Timestamp;
+
+use sha2::{Digest, Sha256};
+
+/// Lower-case hex SHA-256, the digest form that most signed payloads use.
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Bytes from the operating system's secure generator.
+pub fn random_bytes<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system has no secure random generator");
+    bytes
+}

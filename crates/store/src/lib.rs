@@ -1,0 +1,82 @@
+//! The SQLite database that the window and the CLI share. Each crate keeps its own queries; this one owns the
+//! connections and the schema.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{Sqlite, SqlitePool};
+
+static MIGRATOR: Migrator = sqlx::migrate!();
+
+/// How long a write waits for another process's.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub type Transaction = sqlx::Transaction<'static, Sqlite>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("{0} was written by a newer Mandate Studio and was left untouched; update this one")]
+    Newer(PathBuf),
+    #[error("cannot open the database {path}: {cause}")]
+    Failed { path: PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
+}
+
+#[derive(Clone)]
+pub struct Store {
+    readers: SqlitePool,
+    /// One connection, so writers in this process queue fairly and never spin on SQLite's lock.
+    writer: SqlitePool,
+}
+
+impl Store {
+    /// Creates the file if needed and brings its schema up to date.
+    pub async fn open(path: &Path) -> Result<Self, OpenError> {
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .create_if_missing(true)
+            .synchronous(SqliteSynchronous::Full)
+            .busy_timeout(BUSY_TIMEOUT);
+        let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
+        let store = Self {
+            readers: pool(4).connect_lazy_with(options.clone()),
+            writer: pool(1).connect_lazy_with(options.clone()),
+        };
+        let failed = |cause| OpenError::Failed { path: path.to_owned(), cause };
+        let latest = MIGRATOR.iter().map(|migration| migration.version).max();
+        // A database with no schema fails this query; so does a damaged one, which migrating then reports.
+        let applied = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&store.readers).await;
+        match applied.unwrap_or(None).cmp(&latest) {
+            std::cmp::Ordering::Equal => {}
+            std::cmp::Ordering::Greater => return Err(OpenError::Newer(path.to_owned())),
+            std::cmp::Ordering::Less => migrate(path, options).await.map_err(|error| failed(error.into()))?,
+        }
+        Ok(store)
+    }
+
+    pub fn reader(&self) -> &SqlitePool {
+        &self.readers
+    }
+
+    /// For a write of one statement.
+    pub fn writer(&self) -> &SqlitePool {
+        &self.writer
+    }
+
+    /// Takes the write lock at once, so what the transaction reads cannot change before it commits.
+    pub async fn begin(&self) -> sqlx::Result<Transaction> {
+        self.writer.begin_with("BEGIN IMMEDIATE").await
+    }
+}
+
+async fn migrate(path: &Path, options: SqliteConnectOptions) -> Result<(), MigrateError> {
+    // SQLite has no migration lock, and two processes may start on a new folder together.
+    let lock = std::fs::File::create(path.with_extension("lock")).map_err(sqlx::Error::Io)?;
+    let locking = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock));
+    let _lock = locking.await.map_err(|error| sqlx::Error::Io(error.into()))?.map_err(sqlx::Error::Io)?;
+    let pool = SqlitePool::connect_with(options.journal_mode(SqliteJournalMode::Wal)).await?;
+    let migrated = MIGRATOR.run(&pool).await;
+    pool.close().await;
+    migrated
+}
