@@ -1,12 +1,16 @@
 //! The SQLite database that the window and the CLI share. Each crate keeps its own queries; this one owns the
 //! connections and the schema.
 
+mod batch;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Sqlite, SqlitePool};
+
+pub use batch::Batcher;
 
 static MIGRATOR: Migrator = sqlx::migrate!();
 

@@ -1,0 +1,89 @@
+//! What an agent wants to do, in the terms that mandates limit.
+
+use std::collections::BTreeMap;
+
+use protocol::mandate::Access;
+use protocol::{Did, Usd};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+/// The defaults assume the worst: irreversible, with every input that a constraint could ask for missing.
+#[derive(Clone, Debug, Default)]
+pub struct Action {
+    pub kind: ActionKind,
+    /// `SERVER/TOOL`, `agent:NAME` or a capability. Empty for a bare payment.
+    pub id: String,
+    /// The acting agent's capabilities that use it. Allowing one of them allows the action.
+    pub capabilities: Vec<String>,
+    pub effect: Effect,
+    pub price: Price,
+    pub payee: Option<Did>,
+    pub merchant_category: Option<String>,
+    pub data: BTreeMap<String, Access>,
+    /// Sends something beyond this machine.
+    pub reaches_out: bool,
+    pub arguments: Value,
+    pub room_id: Option<String>,
+    pub on_behalf_of: Option<String>,
+    /// Why the project's own rules want a person to look, whatever the mandate says.
+    pub caution: Option<String>,
+    /// Why the project's own rules refuse it, whatever the mandate says.
+    pub objection: Option<String>,
+    pub run_id: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum ActionKind {
+    /// A tool, a payment, or work given to an agent whose actions we cannot see.
+    #[default]
+    Call,
+    /// Work given to an agent whose every action comes back to this guard.
+    Handover,
+    Model,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    ReadOnly,
+    Reversible,
+    #[default]
+    Irreversible,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Price {
+    #[default]
+    Free,
+    Amount(Usd),
+    /// It has a price, and this is why it could not be read.
+    Unreadable(String),
+    /// Nobody has said whether it costs anything.
+    Unmarked,
+}
+
+impl Action {
+    pub fn amount(&self) -> Option<Usd> {
+        match self.price {
+            Price::Amount(amount) if amount > Usd::ZERO => Some(amount),
+            _ => None,
+        }
+    }
+
+    /// Whether it changes something outside the agent.
+    pub(crate) fn acts(&self) -> bool {
+        self.kind == ActionKind::Call && self.effect != Effect::ReadOnly
+    }
+
+    /// Every id by which a mandate can allow or block it.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.id).filter(|id| !id.is_empty()).chain(&self.capabilities)
+    }
+
+    /// The ids whose gates and counts apply. Searching for flights does not use up "book-flights, once".
+    pub(crate) fn counted_names(&self) -> impl Iterator<Item = &String> {
+        self.names().filter(|name| self.acts() || **name == self.id)
+    }
+}
