@@ -36,11 +36,14 @@ pub struct Action {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum ActionKind {
-    /// A tool, a payment, or work given to an agent whose actions we cannot see.
+    /// A tool or a payment.
     #[default]
     Call,
     /// Work given to an agent whose every action comes back to this guard.
     Handover,
+    /// Work given to an agent beyond this ledger. Its amount is the whole budget sent along, not one payment, and
+    /// the limits on single payments travel in the chain.
+    Entrust,
     Model,
 }
 
@@ -74,7 +77,7 @@ impl Action {
 
     /// Whether it changes something outside the agent.
     pub(crate) fn acts(&self) -> bool {
-        self.kind == ActionKind::Call && self.effect != Effect::ReadOnly
+        matches!(self.kind, ActionKind::Call | ActionKind::Entrust) && self.effect != Effect::ReadOnly
     }
 
     /// Every id by which a mandate can allow or block it.

@@ -170,8 +170,11 @@ fn covers(task: &TaskLimits, used: &Standing, action: &Action) -> Check {
         "outputHandling",
         || "its output is for the user alone, and this would send data elsewhere".to_owned(),
     )?;
-    let pinned =
-        task.invariants.iter().filter(|_| action.acts()).flat_map(|invariants| invariants.parameters.iter().flatten());
+    let pinned = task
+        .invariants
+        .iter()
+        .filter(|_| action.acts() && action.kind == ActionKind::Call)
+        .flat_map(|invariants| invariants.parameters.iter().flatten());
     pinned.into_iter().try_for_each(|(name, value)| {
         let is_met = action.arguments.get(name).is_some_and(|given| same_scalar(value, given));
         require(is_met, "parameters", || format!("it needs the argument {name} to be {value}"))
@@ -182,35 +185,37 @@ fn can_pay(link: &Mandate, used: &Standing, action: &Action, amount: Usd) -> Che
     let Some(spending) = &link.limits.spending else {
         return Err(Objection("spendLimitUsd".into(), format!("it has no budget, and this costs {amount}")));
     };
-    let in_dollars = |field, currency: &str| {
-        require(currency == "USD", field, || format!("it is in {currency}, and the ledger counts only USD"))
-    };
-    let may_pay = |field, payees: &Option<Vec<Did>>| {
-        let is_listed =
-            payees.as_ref().is_none_or(|payees| action.payee.as_ref().is_some_and(|payee| payees.contains(payee)));
-        require(is_listed, field, || match &action.payee {
-            Some(payee) => format!("it may not pay {payee}"),
-            None => "it pays only those it lists, and this payee is not known".to_owned(),
-        })
-    };
     in_dollars("currency", spending.currency())?;
-    may_pay("allowedMerchants", &spending.allowed_merchants)?;
-    if let Some(category) = &spending.merchant_category {
-        require(action.merchant_category.as_ref() == Some(category), "merchantCategory", || {
-            format!("it pays only merchants in the category {category:?}")
-        })?;
-    }
-    if let Some(invariants) = link.limits.invariants() {
-        may_pay("payee", &invariants.payee)?;
-        if let Some(most) = &invariants.max_amount {
-            in_dollars("maxAmount", &most.currency)?;
-            require(amount <= most.amount.usd(), "maxAmount", || {
-                format!("{amount} is more than its {} for one payment", most.amount.usd())
+    if action.kind != ActionKind::Entrust {
+        may_pay("allowedMerchants", &spending.allowed_merchants, action)?;
+        if let Some(category) = &spending.merchant_category {
+            require(action.merchant_category.as_ref() == Some(category), "merchantCategory", || {
+                format!("it pays only merchants in the category {category:?}")
             })?;
+        }
+        if let Some(invariants) = link.limits.invariants() {
+            may_pay("payee", &invariants.payee, action)?;
+            if let Some(most) = &invariants.max_amount {
+                in_dollars("maxAmount", &most.currency)?;
+                let most = most.amount.usd();
+                require(amount <= most, "maxAmount", || format!("{amount} is more than its {most} for one payment"))?;
+            }
         }
     }
     let ((field, cap), left) = (link.limits.binding_cap(), used.left(link));
     require(amount <= left, field, || format!("{amount} is more than the {left} left of its {cap}"))
+}
+
+fn in_dollars(field: &'static str, currency: &str) -> Check {
+    require(currency == "USD", field, || format!("it is in {currency}, and the ledger counts only USD"))
+}
+
+fn may_pay(field: &'static str, payees: &Option<Vec<Did>>, action: &Action) -> Check {
+    let is_listed = |payees: &Vec<Did>| action.payee.as_ref().is_some_and(|payee| payees.contains(payee));
+    require(payees.as_ref().is_none_or(is_listed), field, || match &action.payee {
+        Some(payee) => format!("it may not pay {payee}"),
+        None => "it pays only those it lists, and this payee is not known".to_owned(),
+    })
 }
 
 fn needs_nobody(link: &Mandate, action: &Action) -> Check {

@@ -118,6 +118,21 @@ impl Authority {
         Ok(transaction.commit().await?)
     }
 
+    /// Records a child that an agent signed in a run, unless that callee already has one under the same parent: two
+    /// runs that delegate at once must share one cap. Says whether it was recorded.
+    pub async fn record_first_child(&self, chain: &VerifiedChain, now: Timestamp) -> Result<bool> {
+        let mut transaction = self.store.begin().await?;
+        let siblings = sqlx::query_scalar("SELECT count(*) FROM mandates WHERE parent_id = ? AND grantee = ?");
+        let siblings = siblings.bind(&chain.leaf().parent_id).bind(chain.leaf().grantee.as_str());
+        if siblings.fetch_one(&mut *transaction).await? {
+            return Ok(false);
+        }
+        let events = insert(&mut transaction, chain, Origin::Delegated, now).await?;
+        audit::append(&mut transaction, events).await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+
     /// Permanent, and fatal to every descendant, since each is checked against all its ancestors.
     pub async fn revoke(&self, id: &str, reason: &str, now: Timestamp) -> Result<()> {
         let mut transaction = self.store.begin().await?;
