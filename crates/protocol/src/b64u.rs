@@ -12,3 +12,8 @@ pub fn encode(bytes: impl AsRef<[u8]>) -> String {
 pub fn decode(text: &str) -> Result<Vec<u8>, DecodeError> {
     URL_SAFE_NO_PAD.decode(text)
 }
+
+/// Either base64 alphabet, padded or not, as keys arrive.
+pub(crate) fn decode_any(text: &str) -> Result<Vec<u8>, DecodeError> {
+    decode(&text.trim_end_matches('=').replace('+', "-").replace('/', "_"))
+}

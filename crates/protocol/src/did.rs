@@ -10,7 +10,7 @@ use ts_rs::TS;
 use crate::keys::{KeyError, PublicKey};
 
 const PREFIX: &str = "did:aroha:";
-const WEB_PREFIX: &str = "did:aroha-web:";
+pub(crate) const WEB_PREFIX: &str = "did:aroha-web:";
 
 /// A party's identifier. Other SDKs sign for any non-empty string, so deserialising takes that too;
 /// what a person types goes through `FromStr`, which holds it to a grammar.
@@ -48,6 +48,10 @@ impl Did {
         Self(format!("{PREFIX}{}", key.multibase()))
     }
 
+    pub(crate) fn from_inception_digest(digest: &str) -> Self {
+        Self(format!("{PREFIX}{digest}"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -69,6 +73,11 @@ impl Did {
     /// The key that a self-certifying DID spells, or `None` for every other kind.
     pub fn embedded_key(&self) -> Option<Result<PublicKey, KeyError>> {
         self.payload('z').map(|bytes| PublicKey::from_bytes(&bytes))
+    }
+
+    /// The key that speaks for this DID. `look_up` is never asked about a self-certifying one.
+    pub fn key_or(&self, look_up: impl FnOnce(&Self) -> Result<PublicKey, String>) -> Result<PublicKey, String> {
+        self.embedded_key().map_or_else(|| look_up(self), |key| key.map_err(|error| error.to_string()))
     }
 
     /// The registry's `didHash`: Ethereum's Keccak-256, not SHA3-256.

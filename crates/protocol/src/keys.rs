@@ -10,12 +10,15 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use zeroize::Zeroizing;
 
+use crate::did::base58_32;
 use crate::{b64u, random_bytes};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KeyError {
     #[error("the public key is not base64")]
     Encoding,
+    #[error("the public key is not z followed by 32 bytes in base58")]
+    Multibase,
     #[error("a public key is 32 bytes, and this one is {0}")]
     Length(usize),
     #[error("the bytes are not an Ed25519 public key")]
@@ -45,6 +48,11 @@ impl SecretKey {
         PublicKey(self.0.verifying_key())
     }
 
+    /// The same secret, for key agreement.
+    pub(crate) fn x25519(&self) -> x25519_dalek::StaticSecret {
+        self.0.to_scalar_bytes().into()
+    }
+
     /// The signature, in base64url.
     pub fn sign(&self, message: impl AsRef<[u8]>) -> String {
         b64u::encode(self.0.sign(message.as_ref()).to_bytes())
@@ -62,6 +70,15 @@ impl PublicKey {
         let bytes = bytes.try_into().map_err(|_| KeyError::Length(bytes.len()))?;
         let key = VerifyingKey::from_bytes(bytes).map_err(|_| KeyError::NotOnCurve)?;
         if key.is_weak() { Err(KeyError::Weak) } else { Ok(Self(key)) }
+    }
+
+    pub fn from_multibase(text: &str) -> Result<Self, KeyError> {
+        Self::from_bytes(&text.strip_prefix('z').and_then(base58_32).ok_or(KeyError::Multibase)?)
+    }
+
+    /// The same point as an X25519 key.
+    pub(crate) fn montgomery(&self) -> [u8; 32] {
+        self.0.to_montgomery().to_bytes()
     }
 
     pub fn as_bytes(&self) -> &[u8; 32] {
@@ -89,8 +106,7 @@ impl FromStr for PublicKey {
     type Err = KeyError;
 
     fn from_str(text: &str) -> Result<Self, KeyError> {
-        let url_safe = text.trim_end_matches('=').replace('+', "-").replace('/', "_");
-        Self::from_bytes(&b64u::decode(&url_safe).map_err(|_| KeyError::Encoding)?)
+        Self::from_bytes(&b64u::decode_any(text).map_err(|_| KeyError::Encoding)?)
     }
 }
 

@@ -3,10 +3,22 @@
 pub mod b64u;
 pub mod canonical;
 pub mod did;
+pub mod did_document;
+pub mod encryption;
+pub mod envelope;
 pub mod json;
+pub mod kel;
+pub mod key_file;
 pub mod keys;
+pub mod mandate;
+pub mod manifest;
+pub mod message;
 pub mod money;
+pub mod nonce;
+pub mod presentation;
+pub mod request_signature;
 pub mod time;
+pub mod web_did;
 
 pub use did::{Did, DidKind};
 pub use keys::{PublicKey, SecretKey};
