@@ -1,0 +1,103 @@
+//! Serves one agent on loopback.
+
+mod agent;
+mod auth;
+mod message_stream;
+mod messages;
+mod running;
+mod runs;
+
+use std::sync::Arc;
+
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use secrecy::SecretString;
+use serde_json::{Map, Value, json};
+
+pub use agent::{Agent, Events, FunctionAgent, Inbound, Refusal};
+
+use crate::listener::{BindError, Listener, Work};
+use crate::{Endpoint, KeyResolver, MemoryNonces, NonceStore, SelfCertifyingOnly, ServerHandle, Signer, route};
+
+/// How to serve an agent. Start from `new` and override fields.
+pub struct AgentServer {
+    pub name: String,
+    /// Who the agent is: requests addressed to anyone else are refused, and protocol replies are signed with it.
+    pub signer: Signer,
+    /// 0 picks a free one.
+    pub port: u16,
+    pub auth: ServerAuth,
+    /// Public members for the well-known document. The server writes `name`, `did` and `auth` itself.
+    pub manifest: Map<String, Value>,
+    /// Where a tunnel or reverse proxy makes this server reachable.
+    pub public_url: Option<Endpoint>,
+    pub keys: Arc<dyn KeyResolver>,
+    pub nonces: Arc<dyn NonceStore>,
+}
+
+/// In every mode, a request that has signature headers must pass their checks.
+#[derive(Clone)]
+pub enum ServerAuth {
+    None,
+    Bearer(SecretString),
+    Signature,
+}
+
+/// What the handlers share.
+struct Served<A> {
+    agent: A,
+    server: AgentServer,
+    work: Work,
+    waiting_streams: message_stream::Waiting,
+}
+
+impl AgentServer {
+    /// Signed requests only, from self-certifying DIDs, with nonces in memory, on a free port.
+    pub fn new(name: impl Into<String>, signer: Signer) -> Self {
+        Self {
+            name: name.into(),
+            signer,
+            port: 0,
+            auth: ServerAuth::Signature,
+            manifest: Map::new(),
+            public_url: None,
+            keys: Arc::new(SelfCertifyingOnly),
+            nonces: Arc::new(MemoryNonces::default()),
+        }
+    }
+
+    pub async fn serve<A: Agent>(self, agent: A) -> Result<ServerHandle, BindError> {
+        let listener = Listener::bind(self.port).await?;
+        let public_url = self.public_url.clone();
+        let health = Json(json!({"ok": true, "agent": self.name}));
+        let document = Json(self.document(public_url.as_ref().unwrap_or(listener.url())));
+        let served = Served { agent, server: self, work: listener.work.clone(), waiting_streams: Default::default() };
+        let router = Router::new()
+            .route(route::RUN, post(runs::run))
+            .route(route::RESUME, post(runs::resume))
+            .route(route::MESSAGES, post(messages::receive))
+            .route(route::MESSAGE_STREAM, get(message_stream::connect))
+            .route(route::HEALTH, get(async move || health))
+            .route(route::WELL_KNOWN, get(async move || document))
+            .fallback(async || Refusal::new(404, "no such route; runs go to POST /v1/run"))
+            .with_state(Arc::new(served));
+        Ok(listener.serve(router, public_url.as_ref()))
+    }
+
+    /// Run clients expect a manifest at the well-known path and message clients a DID document, so this is both.
+    fn document(&self, url: &Endpoint) -> Value {
+        let auth = match self.auth {
+            ServerAuth::None => "none",
+            ServerAuth::Bearer(_) => "bearer",
+            ServerAuth::Signature => "aroha-sig",
+        };
+        let mut document = json!({"arohaProtocolVersion": "1.0", "name": self.name, "memory": {"type": "none"}});
+        let Signer { did, key } = &self.signer;
+        let identity =
+            protocol::did_document::build(did, &key.public(), &url.join(route::MESSAGES), crate::identity::now());
+        let ours = json!({"name": self.name, "did": did, "auth": {"type": auth}});
+        let members = [Some(&self.manifest), identity.as_object(), ours.as_object()].into_iter().flatten().flatten();
+        members.for_each(|(name, value)| document[name] = value.clone());
+        document
+    }
+}
