@@ -73,8 +73,7 @@ fn check_usable() -> Result<(), VaultError> {
     let unusable = |error| {
         VaultError::NoKeychain(match error {
             Error::NoResult => "the Secret Service has no default keyring".to_owned(),
-            Error::Unavailable => "no Secret Service is running".to_owned(),
-            other => format!("the Secret Service cannot be reached: {other}"),
+            other => format!("no Secret Service answers: {other}"),
         })
     };
     // No secret crosses this connection, so it skips the key exchange.
