@@ -1,0 +1,58 @@
+import { keepPreviousData, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import type { Notice, StudioError, Topic } from "./bindings";
+import { type ArgsOf, type CommandName, call, type ResultOf } from "./call";
+import { act } from "./recovery";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    defaultError: StudioError;
+    queryMeta: { topics: readonly Topic[] };
+  }
+}
+
+// Calls never leave the machine, so being offline must not pause them.
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { networkMode: "always", retry: false, refetchOnWindowFocus: false },
+    // An action's arguments may hold a passphrase, so it is not cached.
+    mutations: { networkMode: "always", retry: false, gcTime: 0 },
+  },
+});
+
+type QueryOptions = {
+  enabled?: boolean;
+  /** Shows the last result while new arguments load, as a search or a validator should. */
+  keepPrevious?: boolean;
+  staleTime?: number;
+};
+
+/** Reads from Rust, and reads again whenever one of `topics` changes. */
+export function useQueryOf<Name extends CommandName>(
+  name: Name,
+  args: ArgsOf<Name>,
+  topics: readonly Topic[],
+  { keepPrevious, ...options }: QueryOptions = {},
+) {
+  return useQuery<ResultOf<Name>>({
+    queryKey: [name, args],
+    queryFn: () => call(name, args),
+    meta: { topics },
+    ...(keepPrevious && { placeholderData: keepPreviousData }),
+    ...options,
+  });
+}
+
+type ActionOptions<Name extends CommandName> = {
+  onSuccess?: (result: ResultOf<Name>, args: ArgsOf<Name>) => unknown;
+  onError?: (error: StudioError) => unknown;
+};
+
+export function useAction<Name extends CommandName>(name: Name, options: ActionOptions<Name> = {}) {
+  return useMutation<ResultOf<Name>, StudioError, ArgsOf<Name>>({ mutationFn: (args) => act(name, args), ...options });
+}
+
+export function refetchChanged(notices: Notice[]) {
+  const changed = new Set(notices.flatMap((notice) => (notice.type === "changed" ? [notice.topic] : [])));
+  if (changed.size === 0) return;
+  void queryClient.invalidateQueries({ predicate: ({ meta }) => !!meta?.topics.some((topic) => changed.has(topic)) });
+}

@@ -1,0 +1,24 @@
+import type { StudioError } from "./bindings";
+import { type ArgsOf, type CommandName, call, type ResultOf, toStudioError } from "./call";
+
+/** Lets the user remove the cause of an error. Resolves true when the action is worth another try. */
+type Recovery = (error: StudioError) => Promise<boolean>;
+
+const recoveries = new Map<string, Recovery>();
+
+/** Returns the function that unregisters it. */
+export function registerRecovery(code: string, recovery: Recovery): () => void {
+  recoveries.set(code, recovery);
+  return () => void recoveries.delete(code);
+}
+
+/** Like `call`, but tries once more after a registered recovery succeeds. */
+export async function act<Name extends CommandName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+  try {
+    return await call(name, args);
+  } catch (thrown) {
+    const error = toStudioError(thrown);
+    if (await recoveries.get(error.code)?.(error)) return call(name, args);
+    throw error;
+  }
+}

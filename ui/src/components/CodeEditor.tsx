@@ -1,0 +1,81 @@
+import "./CodeEditor.css";
+import { json } from "@codemirror/lang-json";
+import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { Annotation, EditorState, type Text } from "@codemirror/state";
+import { tags } from "@lezer/highlight";
+import { basicSetup, EditorView } from "codemirror";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+
+/** Lines and columns count from 1. */
+export type EditorProblem = { message: string; line: number; column: number; severity?: "error" | "warning" };
+export type CodeEditorProps = {
+  label: string;
+  value: string;
+  onChange?: (value: string) => void;
+  problems?: readonly EditorProblem[];
+};
+
+const fromProps = Annotation.define<boolean>();
+const colours = HighlightStyle.define([
+  { tag: tags.propertyName, color: "var(--accent-text)" },
+  { tag: tags.string, color: "var(--text)" },
+  { tag: [tags.number, tags.bool, tags.null], color: "var(--waiting)" },
+  { tag: tags.punctuation, color: "var(--text-faint)" },
+]);
+
+/** Read-only when it has no `onChange`. */
+export default function CodeEditor({ label, value, onChange, problems }: CodeEditorProps) {
+  const parent = useRef<HTMLDivElement>(null);
+  const [view, setView] = useState<EditorView>();
+  const readOnly = !onChange;
+  const currentValue = useEffectEvent(() => value);
+  const onEdit = useEffectEvent((text: string) => onChange?.(text));
+
+  useEffect(() => {
+    const created = new EditorView({
+      parent: parent.current ?? undefined,
+      doc: currentValue(),
+      extensions: [
+        basicSetup,
+        json(),
+        syntaxHighlighting(colours),
+        EditorView.lineWrapping,
+        EditorState.readOnly.of(readOnly),
+        EditorView.contentAttributes.of({ "aria-label": label }),
+        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+          if (docChanged && !transactions.some((change) => change.annotation(fromProps))) onEdit(state.doc.toString());
+        }),
+      ],
+    });
+    setView(created);
+    return () => created.destroy();
+  }, [label, readOnly]);
+
+  useEffect(() => {
+    const shown = view?.state.doc.toString();
+    if (shown === undefined || shown === value) return;
+    view?.dispatch({ changes: difference(shown, value), annotations: fromProps.of(true) });
+  }, [view, value]);
+
+  useEffect(() => {
+    view?.dispatch(setDiagnostics(view.state, problems?.map((problem) => locate(view.state.doc, problem)) ?? []));
+  }, [view, problems]);
+
+  return <div ref={parent} className="code-editor" />;
+}
+
+/** Replacing only what differs keeps the cursor and the scroll where they are. */
+function difference(before: string, after: string) {
+  const shortest = Math.min(before.length, after.length);
+  let from = 0;
+  let tail = 0;
+  while (from < shortest && before[from] === after[from]) from++;
+  while (from + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { from, to: before.length - tail, insert: after.slice(from, after.length - tail) };
+}
+
+function locate(doc: Text, { line, column, message, severity = "error" }: EditorProblem): Diagnostic {
+  const { from, to } = doc.line(Math.min(Math.max(line, 1), doc.lines));
+  return { from: Math.min(from + Math.max(column - 1, 0), to), to, message, severity };
+}

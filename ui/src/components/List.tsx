@@ -1,0 +1,34 @@
+import "./List.css";
+import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import { moveFocus } from "./moveFocus";
+
+export function List({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    <div className="list" role="listbox" aria-label={label} onKeyDown={(event) => moveFocus(event, "option")?.click()}>
+      {children}
+    </div>
+  );
+}
+
+type ListRowProps = {
+  title: ReactNode;
+  detail?: ReactNode;
+  icon?: LucideIcon;
+  trailing?: ReactNode;
+  selected: boolean;
+  onSelect: () => void;
+};
+
+export function ListRow({ title, detail, icon: Icon, trailing, selected, onSelect }: ListRowProps) {
+  return (
+    <button type="button" role="option" className="list-row" aria-selected={selected} onClick={onSelect}>
+      {Icon && <Icon />}
+      <span className="grow">
+        <span className="list-title truncate">{title}</span>
+        {detail && <span className="list-detail truncate">{detail}</span>}
+      </span>
+      {trailing}
+    </button>
+  );
+}

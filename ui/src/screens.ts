@@ -1,0 +1,28 @@
+import * as icons from "lucide-react";
+import { type ComponentType, lazy } from "react";
+import type { ScreenId } from "./shell/router";
+import { StartScreen } from "./start/StartScreen";
+
+export type ScreenEntry = {
+  label: string;
+  icon: icons.LucideIcon;
+  view: ComponentType;
+  /** Drawn at the end of the rail item. It loads at start-up, so keep it small. */
+  badge?: ComponentType;
+  /** Sits at the foot of the rail. */
+  footer?: boolean;
+};
+
+/** Every screen, in the rail's order. All but the first load on demand. */
+export const screens: Record<ScreenId, ScreenEntry> = {
+  start: { label: "Start", icon: icons.House, view: StartScreen },
+};
+
+/** Parts of the window that belong to no screen. */
+export const slots: { projectSwitcher?: ComponentType; overlays: ComponentType[] } = {
+  overlays: [],
+};
+
+export function onDemand<Name extends string>(load: () => Promise<Record<NoInfer<Name>, ComponentType>>, name: Name) {
+  return lazy(async () => ({ default: (await load())[name] as ComponentType }));
+}

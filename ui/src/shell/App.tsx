@@ -1,0 +1,50 @@
+import "./shell.css";
+import { lazy, Suspense, useEffect, useState } from "react";
+import { refetchChanged, useNotices } from "../api";
+import { Loading } from "../components";
+import { screens, slots } from "../screens";
+import { runShortcut, useShortcut } from "./actions";
+import { ErrorBoundary } from "./ErrorBoundary";
+import { Rail } from "./Rail";
+import { goBack, goForward, useRoute } from "./router";
+import { Toasts } from "./Toasts";
+import { toggleTheme } from "./theme";
+
+const Palette = lazy(() => import("./Palette"));
+
+export function App() {
+  const { screen } = useRoute();
+  const [paletteOpen, setPaletteOpen] = useState(false);
+  // The remembered route may name a screen from another version of the Studio.
+  const View = (screens[screen] ?? screens.start).view;
+
+  useNotices(refetchChanged);
+  useShortcut({ label: "Switch between light and dark", run: toggleTheme });
+  useShortcut({ label: "Go forward", shortcut: "forward", run: goForward });
+  useShortcut({ label: "Go back", shortcut: "back", run: goBack });
+  useShortcut({ label: "Commands", shortcut: "palette", run: () => setPaletteOpen(true) });
+  useEffect(() => {
+    addEventListener("keydown", runShortcut, true);
+    return () => removeEventListener("keydown", runShortcut, true);
+  }, []);
+
+  return (
+    <div className="app">
+      <Rail current={screen} onOpenPalette={() => setPaletteOpen(true)} />
+      <main>
+        <ErrorBoundary key={screen}>
+          <Suspense fallback={<Loading />}>
+            <View />
+          </Suspense>
+        </ErrorBoundary>
+      </main>
+      <Suspense>{paletteOpen && <Palette onClose={() => setPaletteOpen(false)} />}</Suspense>
+      <Suspense>
+        {Object.entries(slots.overlays).map(([position, Overlay]) => (
+          <Overlay key={position} />
+        ))}
+      </Suspense>
+      <Toasts />
+    </div>
+  );
+}
