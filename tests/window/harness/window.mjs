@@ -161,6 +161,7 @@ export class StudioWindow {
     const folder = join(TARGET, "screenshots");
     const path = join(folder, `${name.replace(/[^\w-]+/g, "-")}.png`);
     mkdirSync(folder, { recursive: true });
+    await this.execute(() => new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted))));
     writeFileSync(path, await this.#command("GET", "/screenshot"), "base64");
     return path;
   }
