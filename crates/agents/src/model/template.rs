@@ -1,0 +1,77 @@
+//! The placeholders of a script. Text that is put in is never looked at again.
+
+use serde_json::Value;
+
+use super::{ModelError, ToolResult};
+
+pub(super) struct Placeholders<'a> {
+    message: &'a str,
+    result: Value,
+    /// The result as the tool wrote it.
+    pub result_text: String,
+}
+
+impl<'a> Placeholders<'a> {
+    /// The results of parallel calls form a list, in the order of the calls.
+    pub fn new(message: &'a str, results: &[&ToolResult]) -> Self {
+        let parse =
+            |result: &&ToolResult| serde_json::from_str(&result.content).unwrap_or_else(|_| (*result.content).into());
+        let (result, result_text) = match results {
+            [] => (Value::from(""), String::new()),
+            [only] => (parse(only), only.content.clone()),
+            several => {
+                let list = Value::Array(several.iter().map(parse).collect());
+                let text = list.to_string();
+                (list, text)
+            }
+        };
+        Self { message, result, result_text }
+    }
+
+    pub fn fill_text(&self, template: &str) -> Result<String, ModelError> {
+        let (mut filled, mut rest) = (String::new(), template);
+        while let Some((before, name, after)) = next_placeholder(rest) {
+            filled += before;
+            match self.value_of(name)? {
+                _ if name == "result" => filled += &self.result_text,
+                Value::String(text) => filled += &text,
+                other => filled += &other.to_string(),
+            }
+            rest = after;
+        }
+        Ok(filled + rest)
+    }
+
+    /// A string that is one placeholder and nothing else takes the type of what it stands for.
+    pub fn fill(&self, template: &Value) -> Result<Value, ModelError> {
+        match template {
+            Value::String(text) => match next_placeholder(text) {
+                Some(("", name, "")) => self.value_of(name),
+                _ => self.fill_text(text).map(Value::from),
+            },
+            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
+            Value::Object(members) => members.iter().map(|(key, value)| Ok((key.clone(), self.fill(value)?))).collect(),
+            other => Ok(other.clone()),
+        }
+    }
+
+    fn value_of(&self, name: &str) -> Result<Value, ModelError> {
+        if name == "message" {
+            return Ok(self.message.into());
+        }
+        let found = name.split('.').skip(1).try_fold(&self.result, |value, key| match value {
+            Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+            other => other.get(key),
+        });
+        found.cloned().ok_or_else(|| ModelError::Placeholder(name.to_owned()))
+    }
+}
+
+/// The text before the first placeholder, its name, and the text after it. Other braces are plain text.
+fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
+    text.match_indices('{').find_map(|(start, _)| {
+        let (name, after) = text[start..].strip_prefix("{{")?.split_once("}}")?;
+        let name = name.trim();
+        (name == "message" || name == "result" || name.starts_with("result.")).then_some((&text[..start], name, after))
+    })
+}
