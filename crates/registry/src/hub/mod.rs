@@ -1,0 +1,98 @@
+//! The local hub: an Aroha registry and IPFS gateway on loopback, kept in the application's database.
+//!
+//! It has one owner, the user. Whoever holds the API key that it was started with owns every record, so the key is
+//! never stored and can be changed by restarting.
+
+mod agents;
+mod key_logs;
+mod listing;
+mod pins;
+mod request;
+
+use std::time::SystemTime;
+
+use axum::extract::State;
+use axum::routing::{delete, get, patch, post, put};
+use axum::{Json, Router};
+use protocol::{Timestamp, sha256_hex};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+use store::Store;
+use transport::listener::{BindError, Listener};
+use transport::{Endpoint, ServerHandle};
+
+use crate::RegistryClient;
+use request::{HubError, Owner};
+
+const OWNER_NAME: &str = "Local hub";
+
+/// A running hub. Dropping it stops it.
+pub struct LocalHub {
+    server: ServerHandle,
+    client: RegistryClient,
+}
+
+#[derive(Clone)]
+struct Hub {
+    store: Store,
+    key_hash: String,
+}
+
+impl LocalHub {
+    /// Port 0 picks a free one. Any number of processes may serve the same database.
+    pub async fn start(store: Store, port: u16, api_key: SecretString) -> Result<Self, BindError> {
+        let hub = Hub { store, key_hash: sha256_hex(api_key.expose_secret().trim()) };
+        let router = Router::new()
+            .route("/health", get(health))
+            .route("/v1/auth/ping", get(async |_: Owner| Json(json!({"ok": true, "orgName": OWNER_NAME}))))
+            .route("/v1/agents", get(listing::list).post(agents::register))
+            .route("/v1/agents/challenge", post(agents::challenge))
+            .route("/v1/agents/{id}", get(listing::resolve).delete(agents::withdraw))
+            // The SDK deletes through this route, with an ordinary key.
+            .route("/v1/agents/{id}/admin", delete(agents::withdraw))
+            .route("/v1/agents/{id}/manifest", put(agents::set_manifest))
+            .route("/v1/agents/{id}/visibility", patch(agents::set_visibility))
+            .route("/v1/kel/{did}", get(key_logs::fetch).post(key_logs::post))
+            .route("/pin", post(pins::pin))
+            .route("/ipfs/{cid}", get(pins::fetch))
+            .fallback(async || HubError::refused(404, "the local hub has no such route"))
+            .with_state(hub);
+        let server = Listener::bind(port).await?.serve(router, None);
+        let gateway = server.url().join("/ipfs").parse().expect("a loopback URL with a path is an endpoint");
+        let client = RegistryClient::new(server.url().clone(), gateway).with_api_key(api_key);
+        Ok(Self { server, client })
+    }
+
+    pub fn url(&self) -> &Endpoint {
+        self.server.url()
+    }
+
+    pub fn gateway(&self) -> &Endpoint {
+        self.client.gateway()
+    }
+
+    /// A client that holds the owner's key.
+    pub fn client(&self) -> &RegistryClient {
+        &self.client
+    }
+
+    pub async fn stop(self) {
+        self.server.stop().await;
+    }
+}
+
+/// A new key, in the form that other registries use.
+pub fn generate_api_key() -> SecretString {
+    format!("{:032x}", u128::from_be_bytes(protocol::random_bytes())).into()
+}
+
+async fn health(State(hub): State<Hub>) -> Result<Json<Value>, HubError> {
+    let active: i64 =
+        sqlx::query_scalar("SELECT count(*) FROM hub_agents WHERE active").fetch_one(hub.store.reader()).await?;
+    let version = env!("CARGO_PKG_VERSION");
+    Ok(Json(json!({"status": "ok", "ts": now().millis(), "db": "ok", "activeAgents": active, "version": version})))
+}
+
+fn now() -> Timestamp {
+    SystemTime::now().into()
+}

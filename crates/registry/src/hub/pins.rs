@@ -1,0 +1,51 @@
+//! Manifests by CID, and the search index that is built from them.
+
+use axum::Json;
+use axum::extract::{Path, Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde_json::{Value, json};
+use sqlx::SqliteConnection;
+use transport::listener::read_body;
+
+use super::Hub;
+use super::request::{HubError, MAX_BODY_BYTES, Owner};
+use crate::{ListingText, content_id};
+
+/// Keeps the exact bytes that were sent.
+pub async fn pin(State(hub): State<Hub>, _: Owner, request: Request) -> Result<(StatusCode, Json<Value>), HubError> {
+    let content = read_body(request.into_body(), MAX_BODY_BYTES).await.map_err(HubError::Refused)?;
+    if !protocol::json::parse_strict(&content).is_ok_and(|manifest| manifest.is_object()) {
+        return Err(HubError::refused(400, "a manifest must be a JSON object with no repeated key"));
+    }
+    let cid = content_id::v0(&content).to_string();
+    let mut transaction = hub.store.begin().await?;
+    let insert = sqlx::query("INSERT INTO hub_pins (cid, content) VALUES (?, ?) ON CONFLICT DO NOTHING");
+    insert.bind(&cid).bind(&*content).execute(&mut *transaction).await?;
+    index(&mut transaction, &cid).await?;
+    transaction.commit().await?;
+    Ok((StatusCode::CREATED, Json(json!({"cid": cid, "size": content.len()}))))
+}
+
+pub async fn fetch(State(hub): State<Hub>, Path(cid): Path<String>) -> Result<impl IntoResponse, HubError> {
+    let content = pinned(&mut *hub.store.reader().acquire().await?, &cid).await?;
+    let content = content.ok_or_else(|| HubError::refused(404, "nothing is pinned here under that CID"))?;
+    Ok(([(header::CONTENT_TYPE, "application/json"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], content))
+}
+
+/// Indexes every agent whose manifest is `cid`. One that is not pinned here leaves them listed but unsearchable.
+pub async fn index(database: &mut SqliteConnection, cid: &str) -> sqlx::Result<()> {
+    let manifest = pinned(database, cid).await?.and_then(|content| serde_json::from_slice(&content).ok());
+    let text = ListingText::of(&manifest.unwrap_or_default());
+    let update = sqlx::query("UPDATE hub_agents SET capability_ids = ? WHERE manifest_cid = ?");
+    update.bind(json!(text.indexed_ids()).to_string()).bind(cid).execute(&mut *database).await?;
+    let replace = sqlx::query(
+        "INSERT OR REPLACE INTO hub_search (rowid, text) SELECT seq, ? FROM hub_agents WHERE manifest_cid = ?",
+    );
+    replace.bind(text.searchable()).bind(cid).execute(database).await?;
+    Ok(())
+}
+
+async fn pinned(database: &mut SqliteConnection, cid: &str) -> sqlx::Result<Option<Vec<u8>>> {
+    sqlx::query_scalar("SELECT content FROM hub_pins WHERE cid = ?").bind(cid).fetch_optional(database).await
+}
