@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
 
 const MICROS_PER_DOLLAR: i64 = 1_000_000;
+const CURRENCY_SIGNS: [&str; 3] = ["USD", "US$", "$"];
 
 /// Never negative. In JSON it is a number of dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, TS)]
@@ -57,8 +58,10 @@ impl Usd {
     /// Reads an amount as people type it: `$1,200.50`, `1200`, `1.200,50`, `12 USD`.
     pub fn from_typed(text: &str, mark: DecimalMark) -> Result<Self, AmountError> {
         let text = text.trim();
-        let bare = text.to_ascii_uppercase().replace("USD", "").replace("US$", "").replace('$', "");
-        let bare = bare.trim();
+        let upper = text.to_ascii_uppercase();
+        let bare = CURRENCY_SIGNS.iter().fold(upper.as_str(), |rest, sign| {
+            rest.strip_prefix(sign).or_else(|| rest.strip_suffix(sign)).unwrap_or(rest).trim()
+        });
         if bare.starts_with(['-', '−', '(']) {
             return Err(AmountError::Negative(text.to_owned()));
         }
@@ -100,9 +103,10 @@ fn is_leading_group(text: &str) -> bool {
     (1..=3).contains(&text.len()) && is_digits(text) && !text.starts_with('0')
 }
 
-/// The digits of a whole number, which may be grouped in threes.
+/// The digits of a whole number, which may be grouped in threes by one separator.
 fn ungroup(text: &str) -> Option<String> {
-    let groups: Vec<&str> = text.split([',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '_']).collect();
+    let separator = text.chars().find(|letter| ",. \u{a0}\u{202f}'_".contains(*letter));
+    let groups: Vec<&str> = text.split(|letter| Some(letter) == separator).collect();
     let well_grouped = match groups.as_slice() {
         [only] => is_digits(only),
         [first, rest @ ..] => is_leading_group(first) && rest.iter().all(|group| group.len() == 3 && is_digits(group)),
@@ -200,7 +204,9 @@ mod tests {
         assert!(matches!(Usd::from_typed("-$5", Point), Err(AmountError::Negative(_))));
         assert!(matches!(Usd::from_typed("0.0000001", Point), Err(AmountError::TooFine(_))));
         assert!(matches!(Usd::from_typed(&"9".repeat(40), Point), Err(AmountError::TooLarge(_))));
-        for text in ["", "$", ".", "five", "€5", "1,20,0", "1e3", "1,2000", "1.2.3", "NaN"] {
+        for text in
+            ["", "$", ".", "five", "€5", "1,20,0", "1e3", "1,2000", "1.2.3", "NaN", "1$2", "5USD0", "1,200.000,000"]
+        {
             assert!(matches!(Usd::from_typed(text, Point), Err(AmountError::Unreadable(_))), "{text}");
         }
     }

@@ -68,20 +68,22 @@ impl Presentation {
             proof: String::new(),
         };
         presentation.proof = holder.key.sign(presentation.signed_text(chain, request)?);
-        Ok(b64u::encode(canonical::jcs(&json!(presentation))))
+        let header = b64u::encode(canonical::jcs(&json!(presentation)));
+        check_length(&header).map(|()| header)
     }
 
     pub fn parse(header: &str) -> Result<Self, PresentationError> {
         let malformed = |cause: &dyn std::fmt::Display| PresentationError::Malformed(cause.to_string());
-        if header.len() > MAX_CHARACTERS {
-            return Err(malformed(&format!("it is over {MAX_CHARACTERS} characters")));
-        }
+        check_length(header)?;
         let bytes = b64u::decode(header).map_err(|_| malformed(&"it is not base64url"))?;
         let value = json::parse_strict(&bytes).map_err(|error| malformed(&error))?;
         if !value.is_object() {
             return Err(malformed(&"it does not hold a JSON object"));
         }
         let presentation = Self::deserialize(value).map_err(|error| malformed(&error))?;
+        if presentation.token.is_empty() || presentation.proof.is_empty() {
+            return Err(malformed(&"its token or its proof is empty"));
+        }
         let nonce = presentation.nonce.as_bytes();
         if !(16..=128).contains(&nonce.len())
             || !nonce.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
@@ -138,6 +140,13 @@ impl Presentation {
             "nonce": self.nonce,
             "expires": self.expires,
         })))
+    }
+}
+
+fn check_length(header: &str) -> Result<(), PresentationError> {
+    match header.len() {
+        ..=MAX_CHARACTERS => Ok(()),
+        _ => Err(PresentationError::Malformed(format!("it is over {MAX_CHARACTERS} characters"))),
     }
 }
 

@@ -12,6 +12,7 @@ use crate::{Did, Timestamp};
 /// Members that limit only one kind of mandate. On the other kind they would be signed, yet bind nobody.
 const SPENDING_MEMBERS: [&str; 1] = ["constraints"];
 const TASK_MEMBERS: [&str; 5] = ["allowed", "blocked", "taskConstraints", "spendingConstraints", "invariants"];
+const LISTS: [&str; 5] = ["allowed", "blocked", "humanGates", "allowedMerchants", "payee"];
 
 #[skip_serializing_none]
 #[derive(Serialize, Deserialize)]
@@ -65,9 +66,13 @@ pub fn read(value: &Value) -> Result<Mandate, Fault> {
     Ok(mandate)
 }
 
-/// SDK 1.x wrote its members in snake_case, and no `issuedAt`.
+/// SDK 1.x wrote spending mandates alone, in snake_case and with no `issuedAt`.
 pub fn read_snake_case(value: &Value) -> Result<Mandate, Fault> {
-    read_undated(&camel_case_keys(value)?)
+    let mandate = read_undated(&camel_case_keys(value)?)?;
+    match mandate.limits.task {
+        Some(_) => Err(Fault::at("mandateType", "a task mandate is never written in snake_case")),
+        None => Ok(mandate),
+    }
 }
 
 fn read_undated(value: &Value) -> Result<Mandate, Fault> {
@@ -85,9 +90,9 @@ fn read_undated(value: &Value) -> Result<Mandate, Fault> {
         if name == "allowedActions" || foreign.contains(&name.as_str()) {
             return Err(Fault::at(name, "this kind of mandate has no such constraint, so nothing would enforce it"));
         }
-        let known = SPENDING_MEMBERS.iter().chain(&TASK_MEMBERS).chain(&["mandateType", "actingFor"]);
-        if known.into_iter().any(|known| known == name) {
-            refuse_nulls(name, member)?;
+        let scalars = ["mandateType", "mandateTier", "issuedAt", "actingFor"];
+        if SPENDING_MEMBERS.iter().chain(&TASK_MEMBERS).chain(&scalars).any(|known| known == name) {
+            refuse_loose_shapes(name, member)?;
         }
     }
     if body.mandate_tier == tier_of_other_kind {
@@ -132,12 +137,14 @@ fn missing(field: &str) -> Fault {
     Fault::at(field, "it is missing")
 }
 
-/// Serde reads `null` as unset. The wire allows that for the two merchant fields alone.
-fn refuse_nulls(name: &str, value: &Value) -> Result<(), Fault> {
+/// Serde reads `null` as unset, a list as a struct, and `{"word": null}` as a word. The wire allows only the first,
+/// and only for the two merchant fields.
+fn refuse_loose_shapes(name: &str, value: &Value) -> Result<(), Fault> {
     match (name, value) {
-        ("allowedMerchants" | "merchantCategory" | "parameters", _) => Ok(()),
+        ("allowedMerchants" | "merchantCategory", Value::Null) | ("parameters", Value::Object(_)) => Ok(()),
         (_, Value::Null) => Err(Fault::at(name, "it is null; an unset constraint is left out")),
-        (_, Value::Object(members)) => members.iter().try_for_each(|(name, member)| refuse_nulls(name, member)),
+        (_, Value::Array(_)) if !LISTS.contains(&name) => Err(Fault::at(name, "it must be an object, not a list")),
+        (_, Value::Object(members)) => members.iter().try_for_each(|(name, member)| refuse_loose_shapes(name, member)),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Signing new links.
 
 use super::chain::{Chain, Form, Link, v2_signed_text};
-use super::{FieldProblem, Limits, Mandate, Tier, VerifiedChain, body, changes, jwt};
+use super::{Fault, FieldProblem, Limits, Mandate, Tier, VerifiedChain, body, jwt, narrowing};
 use crate::{Did, SecretKey, Timestamp};
 
 /// A DID with the key that speaks for it.
@@ -27,18 +27,14 @@ pub enum IssueError {
     #[error("a token from SDK 1.x cannot be passed on; ask its grantor for a new one")]
     Unchainable,
     #[error(transparent)]
-    Malformed(#[from] super::Fault),
+    Malformed(#[from] Fault),
 }
 
 impl Grant {
     /// Each field in which this is wider than `parent`.
     pub fn widenings(&self, parent: &Mandate) -> Vec<FieldProblem> {
-        let changes = changes((&parent.limits, parent.expires_at), (&self.limits, self.expires_at));
-        changes
-            .iter()
-            .filter(|change| change.widens)
-            .map(|change| FieldProblem::wider(change.field, change.complaint()))
-            .collect()
+        let wider = narrowing::widenings((&parent.limits, parent.expires_at), (&self.limits, self.expires_at));
+        wider.iter().map(|change| FieldProblem::wider(change.field, change.complaint())).collect()
     }
 }
 
@@ -89,6 +85,9 @@ impl Signer {
     }
 
     fn append(&self, ancestors: &[Link], mandate: Mandate, form: Form) -> Result<VerifiedChain, IssueError> {
+        if self.did.embedded_key().is_some_and(|key| key != Ok(self.key.public())) {
+            return Err(Fault::at("grantor", format!("the signing key is not the key of {}", self.did)).into());
+        }
         let body = body::write(&mandate);
         let (form, signed) = match form {
             Form::Jwt => (form, jwt::signed_text(&mandate, &self.key.public())),

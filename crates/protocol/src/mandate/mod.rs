@@ -8,6 +8,7 @@ mod chain;
 mod issue;
 mod jwt;
 mod limits;
+mod memory;
 mod narrowing;
 mod pasted;
 mod terms;

@@ -1,15 +1,16 @@
 //! How a child differs from its parent, field by field. One comparison serves the verifier, which refuses anything
 //! wider, and the window, which shows what was narrowed.
 
+mod comparison;
+
 use std::cmp::Ordering;
 use std::collections::HashSet;
-use std::fmt::Display;
-use std::hash::Hash;
 
 use serde::Serialize;
 use serde_json::json;
 use ts_rs::TS;
 
+use self::comparison::{Comparison, list, or_unlimited};
 use super::limits::{Access, Invariants, Limits, Quantity, SpendingLimits, TaskLimits, same_scalar};
 use crate::{Timestamp, Usd};
 
@@ -25,13 +26,28 @@ pub struct Change {
 impl Change {
     /// Says why a widening is refused.
     pub fn complaint(&self) -> String {
-        format!("a child may only narrow, but the parent has {} and this has {}", self.parent, self.child)
+        let Self { parent, child, .. } = self;
+        match self.field {
+            "maxDelegationDepth" if parent == "0" => "the parent may not be passed on".to_owned(),
+            "maxDelegationDepth" => {
+                format!("it must fall at each hop, but the parent has {parent} and this has {child}")
+            }
+            _ => format!("a child may only narrow, but the parent has {parent} and this has {child}"),
+        }
     }
 }
 
 /// Every field in which `child` is not the same as `parent`, each with its expiry.
 pub fn changes(parent: (&Limits, Timestamp), child: (&Limits, Timestamp)) -> Vec<Change> {
-    let mut found = Comparison::default();
+    compare(Comparison::of_everything(), parent, child)
+}
+
+/// Only the fields in which `child` is wider. A valid child has none, so nothing is put into words for it.
+pub(super) fn widenings(parent: (&Limits, Timestamp), child: (&Limits, Timestamp)) -> Vec<Change> {
+    compare(Comparison::of_widenings(), parent, child)
+}
+
+fn compare(mut found: Comparison, parent: (&Limits, Timestamp), child: (&Limits, Timestamp)) -> Vec<Change> {
     let ((parent, parent_expiry), (child, child_expiry)) = (parent, child);
     match (&parent.spending, &child.spending) {
         (Some(parent), Some(child)) => found.spending(parent, child),
@@ -49,11 +65,8 @@ pub fn changes(parent: (&Limits, Timestamp), child: (&Limits, Timestamp)) -> Vec
     }
     found.equal("actingFor", parent.acting_for.map(word), child.acting_for.map(word));
     found.at_most("expiresAt", Some(parent_expiry), Some(child_expiry), |time| time);
-    found.0
+    found.changes
 }
-
-#[derive(Default)]
-struct Comparison(Vec<Change>);
 
 impl Comparison {
     fn spending(&mut self, parent: &SpendingLimits, child: &SpendingLimits) {
@@ -70,13 +83,7 @@ impl Comparison {
             (parent, child) => self.subset("allowedMerchants", parent, child),
         }
         self.equal("merchantCategory", parent.merchant_category.as_ref(), child.merchant_category.as_ref());
-        self.compare(
-            "validFrom",
-            parent.valid_from,
-            child.valid_from,
-            |time| time,
-            |parent, child| parent.partial_cmp(child),
-        );
+        self.compare("validFrom", parent.valid_from, child.valid_from, |time| time, Timestamp::partial_cmp);
         self.at_most("validUntil", parent.valid_until, child.valid_until, |time| time);
     }
 
@@ -153,80 +160,6 @@ impl Comparison {
             self.note("parameters", json!(parent), json!(child), widens);
         }
     }
-
-    fn note(&mut self, field: &'static str, parent: impl Display, child: impl Display, widens: bool) {
-        self.0.push(Change { field, parent: parent.to_string(), child: child.to_string(), widens });
-    }
-
-    /// `order` places the child against the parent: less is narrower, and greater or incomparable is wider.
-    /// Unset is the widest of all.
-    fn compare<T, S: Display>(
-        &mut self,
-        field: &'static str,
-        parent: Option<T>,
-        child: Option<T>,
-        show: impl Fn(T) -> S,
-        order: impl Fn(&T, &T) -> Option<Ordering>,
-    ) {
-        let order = match (&parent, &child) {
-            (None, None) => return,
-            (None, Some(_)) => Some(Ordering::Less),
-            (Some(_), None) => None,
-            (Some(parent), Some(child)) => order(parent, child),
-        };
-        if order != Some(Ordering::Equal) {
-            self.note(
-                field,
-                or_unlimited(parent.map(&show)),
-                or_unlimited(child.map(&show)),
-                order != Some(Ordering::Less),
-            );
-        }
-    }
-
-    fn at_most<T: PartialOrd, S: Display>(
-        &mut self,
-        field: &'static str,
-        parent: Option<T>,
-        child: Option<T>,
-        show: impl Fn(T) -> S,
-    ) {
-        self.compare(field, parent, child, show, |parent, child| child.partial_cmp(parent));
-    }
-
-    fn equal<T: PartialEq + Display>(&mut self, field: &'static str, parent: Option<T>, child: Option<T>) {
-        self.compare(field, parent, child, |value| value, |parent, child| (parent == child).then_some(Ordering::Equal));
-    }
-
-    fn subset<T: Eq + Hash + Display>(&mut self, field: &'static str, parent: Option<&[T]>, child: Option<&[T]>) {
-        if parent != child {
-            self.compare(field, parent, child, list, |parent, child| inclusion(child.iter(), parent.iter()));
-        }
-    }
-
-    fn superset(&mut self, field: &'static str, parent: Vec<&String>, child: &[String]) {
-        let order = inclusion(parent.iter().copied(), child.iter());
-        if order != Some(Ordering::Equal) {
-            self.note(field, list(&parent), list(child), order.is_none());
-        }
-    }
-}
-
-/// `Less` for a proper subset, and `None` if `inner` has anything that `outer` lacks.
-fn inclusion<T: Eq + Hash>(inner: impl Iterator<Item = T>, outer: impl Iterator<Item = T>) -> Option<Ordering> {
-    let (inner, outer): (HashSet<T>, HashSet<T>) = (inner.collect(), outer.collect());
-    inner.is_subset(&outer).then(|| inner.len().cmp(&outer.len()))
-}
-
-fn list(items: &[impl Display]) -> String {
-    match items {
-        [] => "none".to_owned(),
-        _ => items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
-    }
-}
-
-fn or_unlimited(value: Option<impl Display>) -> String {
-    value.map_or_else(|| "no limit".to_owned(), |value| value.to_string())
 }
 
 /// An enum's wire spelling.

@@ -7,6 +7,8 @@ use super::chain::{Chain, check_size};
 use crate::presentation::Presentation;
 
 const PREFIXES: [&str; 3] = ["authorization:", "aroha-mandate:", "bearer"];
+/// Zero-width space, soft hyphen and byte order mark.
+const INVISIBLE: [char; 3] = ['\u{200b}', '\u{ad}', '\u{feff}'];
 const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 
 pub struct Pasted {
@@ -46,8 +48,8 @@ impl Pasted {
             ["/context/aroha/chain", "/aroha/chain", "/chain", "/token", ""].iter().find_map(|at| json.pointer(at));
         let chain = match found {
             Some(Value::String(text)) => Chain::parse(text),
-            Some(Value::Array(tokens)) => {
-                Chain::from_tokens(&tokens.iter().map(|token| token.as_str().unwrap_or_default()).collect::<Vec<_>>())
+            Some(Value::Array(tokens)) if !tokens.is_empty() && tokens.iter().all(Value::is_string) => {
+                Chain::from_tokens(&tokens.iter().filter_map(Value::as_str).collect::<Vec<_>>())
             }
             _ => Err(Fault::new("this JSON holds no mandate: paste a token, or an object with a \"chain\"")),
         };
@@ -56,7 +58,7 @@ impl Pasted {
 }
 
 fn clean(text: &str) -> String {
-    let is_noise = |letter: char| letter.is_whitespace() || letter == '\u{200b}' || QUOTES.contains(&letter);
+    let is_noise = |letter: char| letter.is_whitespace() || INVISIBLE.contains(&letter) || QUOTES.contains(&letter);
     let joined: String = text.chars().filter(|letter| !is_noise(*letter)).collect();
     let bare = PREFIXES.iter().fold(joined.as_str(), |rest, prefix| match rest.split_at_checked(prefix.len()) {
         Some((head, tail)) if head.eq_ignore_ascii_case(prefix) => tail,

@@ -1,5 +1,8 @@
 //! A mandate as a person asks for it, in a form, a template file or flags.
 
+mod reader;
+mod resolve;
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Duration;
@@ -10,12 +13,10 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::limits::*;
-use super::{Grant, Mandate};
+use super::Mandate;
+use super::limits::{Access, ActingFor, Limits, OutputHandling, Quantity};
 use crate::money::DecimalMark;
-use crate::{Did, Timestamp, Usd};
-
-const DEFAULT_LIFETIME: Duration = Duration::from_secs(3600);
+use crate::{Did, Usd};
 
 /// Named as on the wire. Whatever is left out is inherited from the parent, or unlimited in a root.
 #[skip_serializing_none]
@@ -86,133 +87,6 @@ impl FieldProblem {
     }
 }
 
-impl Terms {
-    /// The grant that these terms mean, or everything that is wrong with them.
-    pub fn resolve(
-        &self,
-        parent: Option<&Mandate>,
-        mark: DecimalMark,
-        now: Timestamp,
-    ) -> Result<Grant, Vec<FieldProblem>> {
-        let mut reader = Reader { mark, problems: Vec::new() };
-        let inherited = parent.map(|parent| parent.limits.clone()).unwrap_or_default();
-        let limits = Limits {
-            spending: self.spending(inherited.spending, &mut reader),
-            task: self.task(inherited.task, &mut reader),
-            acting_for: self.acting_for.or(inherited.acting_for),
-        };
-        if limits.spending.is_none() && limits.task.is_none() && reader.problems.is_empty() {
-            reader.refuse("spendLimitUsd", "a mandate needs a budget, at least one action, or both");
-        }
-        let grant = Grant { limits, expires_at: self.expires_at(parent, now, &mut reader) };
-        if let Some(parent) = parent.filter(|_| reader.problems.is_empty()) {
-            reader.problems = grant.widenings(parent);
-        }
-        if reader.problems.is_empty() { Ok(grant) } else { Err(reader.problems) }
-    }
-
-    fn expires_at(&self, parent: Option<&Mandate>, now: Timestamp, reader: &mut Reader) -> Timestamp {
-        let ttl = reader.read("ttl", self.ttl.as_ref(), |text| {
-            match humantime::parse_duration(&text.trim().to_lowercase()) {
-                Ok(ttl) if ttl >= Duration::from_secs(1) => Ok(ttl),
-                _ => Err(format!("{text:?} is not a lifetime of a second or more, such as 30m, 1h or 7d")),
-            }
-        });
-        let Some(parent) = parent else { return now + ttl.unwrap_or(DEFAULT_LIFETIME) };
-        // "1h" under a one-hour parent means "as long as it lasts", though some of that hour has gone.
-        let lifetime = parent.expires_at.since(parent.issued_at.unwrap_or(now).min(now));
-        if ttl.is_some_and(|ttl| ttl > lifetime) {
-            let message = format!("a child may not outlive its parent, which ends at {}", parent.expires_at);
-            reader.problems.push(FieldProblem::wider("ttl", message));
-        }
-        ttl.map_or(parent.expires_at, |ttl| parent.expires_at.min(now + ttl))
-    }
-
-    fn spending(&self, inherited: Option<SpendingLimits>, reader: &mut Reader) -> Option<SpendingLimits> {
-        let has_budget = inherited.is_some() || self.spend_limit_usd.is_some();
-        let old = inherited.unwrap_or_default();
-        let threshold = reader.amount("requireHumanApprovalAboveUsd", &self.require_human_approval_above_usd);
-        let spending = SpendingLimits {
-            spend_limit_usd: reader.amount("spendLimitUsd", &self.spend_limit_usd).unwrap_or(old.spend_limit_usd),
-            session_limit_usd: reader.amount("sessionLimitUsd", &self.session_limit_usd).or(old.session_limit_usd),
-            require_human_approval_above_usd: threshold.or(old.require_human_approval_above_usd),
-            currency: self.currency.as_ref().map(|code| code.trim().to_uppercase()).or(old.currency),
-            allowed_merchants: reader.dids("allowedMerchants", &self.allowed_merchants).or(old.allowed_merchants),
-            merchant_category: self.merchant_category.clone().or(old.merchant_category),
-            valid_from: reader.time("validFrom", &self.valid_from).or(old.valid_from),
-            valid_until: reader.time("validUntil", &self.valid_until).or(old.valid_until),
-        };
-        if !has_budget && spending != SpendingLimits::default() {
-            reader.refuse("spendLimitUsd", "the other money limits need a budget; without one nothing can be spent");
-        }
-        has_budget.then_some(spending)
-    }
-
-    fn task(&self, inherited: Option<TaskLimits>, reader: &mut Reader) -> Option<TaskLimits> {
-        let has_actions = inherited.is_some() || self.allowed.is_some();
-        let inherited = inherited.unwrap_or_default();
-        let (old_compute, old_gates) = (inherited.compute(), inherited.gates().to_vec());
-        let old = inherited.constraints;
-        let allowed = self.allowed.as_deref().map_or(inherited.allowed, |allowed| merged(Vec::new(), allowed));
-        let gates = merged(old_gates, self.human_gates.as_deref().unwrap_or_default());
-        let mut action_limits = old.action_limits.unwrap_or_default();
-        for (action, times) in self.action_limits.iter().flatten() {
-            action_limits
-                .extend(reader.count("actionLimits", &Some(times.clone())).map(|times| (action.clone(), times)));
-        }
-        let compute = ComputeLimit {
-            llm_tokens: reader.count("llmTokens", &self.llm_tokens).or(old_compute.llm_tokens),
-            web_requests: reader.count("webRequests", &self.web_requests).or(old_compute.web_requests),
-            execution_time_ms: reader
-                .count("executionTimeMs", &self.execution_time_ms)
-                .or(old_compute.execution_time_ms),
-            cpu_seconds: reader.count("cpuSeconds", &self.cpu_seconds).or(old_compute.cpu_seconds),
-        };
-        let one_hop_less = old.max_delegation_depth.map(|depth| depth.count().saturating_sub(1).into());
-        let constraints = TaskConstraints {
-            action_limits: unless_default(action_limits),
-            compute_limit: unless_default(compute),
-            data_access: self.data_access.clone().or(old.data_access),
-            output_handling: self.output_handling.or(old.output_handling),
-            reversible_only: self.reversible_only.or(old.reversible_only).filter(|demanded| *demanded),
-            human_gates: unless_default(gates),
-            checkpoint_interval_ms: reader
-                .count("checkpointIntervalMs", &self.checkpoint_interval_ms)
-                .or(old.checkpoint_interval_ms),
-            require_sandbox: self.require_sandbox.or(old.require_sandbox).filter(|demanded| *demanded),
-            max_delegation_depth: reader.count("maxDelegationDepth", &self.max_delegation_depth).or(one_hop_less),
-            on_behalf_of: self.on_behalf_of.clone().or(old.on_behalf_of),
-            room_id: self.room_id.clone().or(old.room_id),
-        };
-        let blocked = merged(inherited.blocked, self.blocked.as_deref().unwrap_or_default());
-        let task =
-            TaskLimits { allowed, blocked, constraints, invariants: self.invariants(inherited.invariants, reader) };
-        if !has_actions && task != TaskLimits::default() {
-            reader.refuse("allowed", "limits on actions need a list of allowed actions");
-        }
-        has_actions.then_some(task)
-    }
-
-    fn invariants(&self, inherited: Option<Invariants>, reader: &mut Reader) -> Option<Invariants> {
-        let must_keep = inherited.is_some();
-        let old = inherited.unwrap_or_default();
-        let currency = old.max_amount.as_ref().map_or("USD", |most| &most.currency).to_owned();
-        let max_amount = reader.amount("maxAmount", &self.max_amount).map(|amount| MaxAmount { amount, currency });
-        let mut parameters = old.parameters.unwrap_or_default();
-        parameters.extend(self.parameters.clone().unwrap_or_default());
-        if parameters.values().any(|value| !same_scalar(value, value)) {
-            reader.refuse("parameters", "a pinned argument must be text, a number, true or false");
-        }
-        let invariants = Invariants {
-            payee: reader.dids("payee", &self.payee).or(old.payee),
-            expiry: reader.time("expiry", &self.expiry).or(old.expiry),
-            max_amount: max_amount.or(old.max_amount),
-            parameters: unless_default(parameters),
-        };
-        if must_keep { Some(invariants) } else { unless_default(invariants) }
-    }
-}
-
 /// The terms that would issue the same limits again.
 impl From<&Mandate> for Terms {
     fn from(mandate: &Mandate) -> Self {
@@ -271,56 +145,6 @@ impl Typed {
             Self::Text(text) => Usd::from_typed(text, mark),
         }
     }
-}
-
-/// Reads fields one by one and keeps every problem, so a form can show them all at once.
-struct Reader {
-    mark: DecimalMark,
-    problems: Vec<FieldProblem>,
-}
-
-impl Reader {
-    fn refuse(&mut self, field: &'static str, message: impl Display) {
-        self.problems.push(FieldProblem::unreadable(field, message));
-    }
-
-    fn read<I, T, E: Display>(
-        &mut self,
-        field: &'static str,
-        input: Option<I>,
-        parse: impl FnOnce(I) -> Result<T, E>,
-    ) -> Option<T> {
-        parse(input?).map_err(|error| self.refuse(field, error)).ok()
-    }
-
-    fn amount(&mut self, field: &'static str, typed: &Option<Typed>) -> Option<Quantity> {
-        let mark = self.mark;
-        self.read(field, typed.as_ref(), |typed| typed.usd(mark)).map(Quantity::from)
-    }
-
-    fn count(&mut self, field: &'static str, typed: &Option<Typed>) -> Option<Quantity> {
-        let mark = self.mark;
-        self.read(field, typed.as_ref(), |typed| match typed.usd(mark).map(Usd::dollars) {
-            Ok(count) if count.fract() == 0.0 => Ok(Quantity::from(count as u64)),
-            _ => Err(format!("{} is not a whole number from 0 to 9000000000", serde_json::json!(typed))),
-        })
-    }
-
-    fn time(&mut self, field: &'static str, text: &Option<String>) -> Option<Timestamp> {
-        self.read(field, text.as_ref(), |text| text.trim().parse())
-    }
-
-    fn dids(&mut self, field: &'static str, texts: &Option<Vec<String>>) -> Option<Vec<Did>> {
-        self.read(field, texts.as_ref(), |texts| texts.iter().map(|text| text.parse()).collect())
-    }
-}
-
-fn merged(mut items: Vec<String>, more: &[String]) -> Vec<String> {
-    let mut seen: std::collections::HashSet<String> = items.iter().cloned().collect();
-    items.extend(
-        more.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty() && seen.insert(item.clone())),
-    );
-    items
 }
 
 fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {

@@ -1,19 +1,15 @@
 //! Whether a chain is valid. Whether its root is trusted is another question, and not asked here.
 
-use std::collections::HashSet;
 use std::ops::Deref;
-use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
 use super::chain::{Chain, Link};
-use super::{Fault, Mandate, Tier, changes};
+use super::memory::Memory;
+use super::{Fault, Mandate, Tier, narrowing};
 use crate::{Did, DidKind, PublicKey, Timestamp};
-
-/// About 4 MiB of remembered signatures.
-const REMEMBERED_SIGNATURES: usize = 100_000;
 
 /// What a verifier must be told, looked up beforehand. An error fails the chain.
 pub trait Facts {
@@ -71,7 +67,9 @@ pub struct Check {
 /// Remembers good signatures, so a chain seen before costs no curve arithmetic. Everything else is checked each time.
 #[derive(Default)]
 pub struct Verifier {
-    good_signatures: Mutex<HashSet<[u8; 32]>>,
+    /// The keys of self-certifying DIDs alone, which cannot change. Decoding one costs a tenth of a signature check.
+    embedded_keys: Memory<Did, PublicKey, 4096>,
+    good_signatures: Memory<[u8; 32], (), 100_000>,
 }
 
 impl Verifier {
@@ -110,33 +108,31 @@ impl Verifier {
     }
 
     fn check_signature(&self, link: &Link, facts: &impl Facts) -> Result<(), Fault> {
-        let grantor = &link.mandate.grantor;
-        let key = || grantor.key_or(|did| facts.key(did)).map_err(|cause| Fault::at("grantor", cause));
-        // A self-certifying grantor is inside the signed text; any other key can change, so it is part of the memory.
-        let looked_up = if grantor.kind() == DidKind::SelfCertifying { None } else { Some(key()?) };
+        let key = self.key_of(&link.mandate.grantor, facts).map_err(|cause| Fault::at("grantor", cause))?;
+        // The key is part of what is remembered, so a rotation voids the memory too.
         let seen = Sha256::new()
-            .chain_update(looked_up.as_ref().map_or(&[0; 32], PublicKey::as_bytes))
+            .chain_update(key.as_bytes())
             .chain_update(link.signature.len().to_le_bytes())
             .chain_update(&link.signature)
             .chain_update(&link.signed)
             .finalize()
             .into();
-        let memory = || self.good_signatures.lock().unwrap_or_else(PoisonError::into_inner);
-        if memory().contains::<[u8; 32]>(&seen) {
-            return Ok(());
+        if self.good_signatures.recall(&seen).is_none() {
+            if !key.verifies(&link.signed, &link.signature) {
+                let cause = "the signature is not by the grantor's current key, or the link was altered";
+                return Err(Fault::at("signature", cause));
+            }
+            self.good_signatures.remember(seen, ());
         }
-        if !looked_up.map_or_else(key, Ok)?.verifies(&link.signed, &link.signature) {
-            return Err(Fault::at(
-                "signature",
-                "the signature is not by the grantor's current key, or the link was altered",
-            ));
-        }
-        let mut memory = memory();
-        if memory.len() >= REMEMBERED_SIGNATURES {
-            memory.clear();
-        }
-        memory.insert(seen);
         Ok(())
+    }
+
+    fn key_of(&self, did: &Did, facts: &impl Facts) -> Result<PublicKey, String> {
+        if let Some(key) = self.embedded_keys.recall(did) {
+            return Ok(key);
+        }
+        let Some(key) = did.embedded_key() else { return facts.key(did) };
+        key.inspect(|key| self.embedded_keys.remember(did.clone(), *key)).map_err(|error| error.to_string())
     }
 }
 
@@ -171,8 +167,8 @@ fn check_lineage(parent: &Mandate, child: &Mandate) -> Result<(), Fault> {
 }
 
 fn check_narrowing(parent: &Mandate, child: &Mandate) -> Result<(), Fault> {
-    let changes = changes((&parent.limits, parent.expires_at), (&child.limits, child.expires_at));
-    changes.iter().find(|change| change.widens).map_or(Ok(()), |wider| Err(Fault::at(wider.field, wider.complaint())))
+    let wider = narrowing::widenings((&parent.limits, parent.expires_at), (&child.limits, child.expires_at));
+    wider.first().map_or(Ok(()), |change| Err(Fault::at(change.field, change.complaint())))
 }
 
 fn check_revocation(mandate: &Mandate, facts: &impl Facts) -> Result<(), Fault> {
