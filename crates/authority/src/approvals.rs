@@ -51,6 +51,8 @@ pub struct Approval {
     mandate_id: Option<String>,
     action: String,
     arguments: Value,
+    /// The most that it may cost: what the person saw, unless they wrote the arguments that set the price.
+    most: Usd,
 }
 
 pub enum Resolution {
@@ -79,6 +81,7 @@ impl Approval {
         self.mandate_id.as_ref() == Some(&chain.leaf().id)
             && self.action == action.id
             && self.arguments == action.arguments
+            && action.amount().unwrap_or_default() <= self.most
     }
 }
 
@@ -112,6 +115,9 @@ impl Authority {
 
     /// Records a person's answer. The first answer wins.
     pub async fn answer(&self, id: &str, person: &Signer, answer: Answer, now: Timestamp) -> Result<ApprovalRequest> {
+        if let Answer::Edit { arguments } = &answer {
+            serde_json::from_str::<Value>(arguments).map_err(|error| Error::BadEdit(error.to_string()))?;
+        }
         let mut transaction = self.store.begin().await?;
         let waiting =
             sqlx::query_scalar("SELECT request FROM approvals WHERE id = ? AND state = 'waiting' AND expires_at > ?");
@@ -166,15 +172,18 @@ impl Authority {
                 request.id
             )));
         }
-        let arguments = match &answer {
-            Answer::Approve => Some(serde_json::from_str(&request.arguments)?),
-            Answer::Edit { arguments } => Some(serde_json::from_str(arguments)?),
+        let approved = match &answer {
+            Answer::Approve => {
+                Some((serde_json::from_str(&request.arguments)?, request.amount_usd.unwrap_or_default()))
+            }
+            Answer::Edit { arguments } => Some((serde_json::from_str(arguments)?, Usd::MAX)),
             Answer::Reject | Answer::Respond { .. } => None,
         };
-        let approval = arguments.map(|arguments| Approval {
+        let approval = approved.map(|(arguments, most)| Approval {
             mandate_id: request.mandate_id.clone(),
             action: request.action.clone(),
             arguments,
+            most,
         });
         Ok(Resolution::Answered { by, answer, approval })
     }

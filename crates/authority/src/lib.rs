@@ -39,6 +39,8 @@ pub enum Error {
     MoreThanHeld(protocol::Usd),
     #[error("approval {0} is not waiting: it was answered, has lapsed, or never existed")]
     NotWaiting(String),
+    #[error("the edited arguments are not JSON, so the approval is still waiting: {0}")]
+    BadEdit(String),
     #[error("the ledger has stopped")]
     Stopped,
     #[error("cannot write the export: {0}")]

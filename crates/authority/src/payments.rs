@@ -78,7 +78,7 @@ pub(crate) async fn hold(
     sqlx::query("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?, 'held', ?)")
         .bind(&id)
         .bind(&chain.leaf().id)
-        .bind(json!(chain.mandates().map(|mandate| &mandate.id).collect::<Vec<_>>()).to_string())
+        .bind(json!(chain.ids().collect::<Vec<_>>()).to_string())
         .bind(chain.leaf().grantee.as_str())
         .bind(&action.id)
         .bind(&action.run_id)

@@ -112,7 +112,7 @@ impl Standings {
 impl Authority {
     /// As things stand now. Only [`Authority::authorise`] decides against totals that cannot move.
     pub async fn standings(&self, chain: &TrustedChain) -> Result<Vec<Standing>> {
-        let ids: Vec<&String> = chain.mandates().map(|mandate| &mandate.id).collect();
+        let ids: Vec<&String> = chain.ids().collect();
         Standings::load(self.store.reader(), ids.into_iter()).await?.of(chain)
     }
 }

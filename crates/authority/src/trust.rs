@@ -40,6 +40,10 @@ impl TrustedChain {
         Ok(Self(Arc::new(Inner { chain, digests })))
     }
 
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &String> {
+        self.mandates().map(|mandate| &mandate.id)
+    }
+
     pub(crate) fn digests(&self) -> &[String] {
         &self.0.digests
     }

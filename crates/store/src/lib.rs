@@ -23,6 +23,10 @@ pub type Transaction = sqlx::Transaction<'static, Sqlite>;
 pub enum OpenError {
     #[error("{0} was written by a newer Mandate Studio and was left untouched; update this one")]
     Newer(PathBuf),
+    #[error(
+        "the database {0} is damaged and was left untouched; restore it from a backup, or move it away to start afresh"
+    )]
+    Damaged(PathBuf),
     #[error("cannot open the database {path}: {cause}")]
     Failed { path: PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
 }
@@ -41,6 +45,8 @@ impl Store {
             .filename(path)
             .create_if_missing(true)
             .synchronous(SqliteSynchronous::Full)
+            // Without this, `REPLACE` would slip past the triggers that keep the audit log append-only.
+            .pragma("recursive_triggers", "ON")
             .busy_timeout(BUSY_TIMEOUT);
         let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
         let store = Self {
@@ -49,8 +55,11 @@ impl Store {
         };
         let failed = |cause| OpenError::Failed { path: path.to_owned(), cause };
         let latest = MIGRATOR.iter().map(|migration| migration.version).max();
-        // A database with no schema fails this query; so does a damaged one, which migrating then reports.
         let applied = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&store.readers).await;
+        if applied.as_ref().is_err_and(is_damage) {
+            return Err(OpenError::Damaged(path.to_owned()));
+        }
+        // A database with no schema fails the query too. Migrating reports any other cause.
         match applied.unwrap_or(None).cmp(&latest) {
             std::cmp::Ordering::Equal => {}
             std::cmp::Ordering::Greater => return Err(OpenError::Newer(path.to_owned())),
@@ -72,6 +81,12 @@ impl Store {
     pub async fn begin(&self) -> sqlx::Result<Transaction> {
         self.writer.begin_with("BEGIN IMMEDIATE").await
     }
+}
+
+/// `SQLITE_CORRUPT` or `SQLITE_NOTADB`, whose extended codes share their low byte.
+fn is_damage(error: &sqlx::Error) -> bool {
+    let code = error.as_database_error().and_then(|error| error.code()?.parse::<u32>().ok());
+    code.is_some_and(|code| matches!(code & 0xff, 11 | 26))
 }
 
 async fn migrate(path: &Path, options: SqliteConnectOptions) -> Result<(), MigrateError> {

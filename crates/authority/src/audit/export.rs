@@ -10,7 +10,7 @@ use super::Event;
 use crate::{Authority, Error, Result};
 
 /// A spreadsheet would run a cell that starts with one of these. The quote that disarms them is escaped the same way.
-const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '\t', '\r', '\n', '\''];
+const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -55,9 +55,12 @@ impl Authority {
                 }
             }
             ExportFormat::Csv => {
-                let mut table = csv::Writer::from_writer(&mut file);
+                // Quoted, or a spreadsheet that splits at semicolons would find a new cell in `a;=b`.
+                let mut table =
+                    csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(&mut file);
                 while let Some((_, mut event)) = next().await? {
-                    free_text(&mut event)
+                    event
+                        .free_text()
                         .into_iter()
                         .filter(|cell| cell.starts_with(FORMULA_STARTS))
                         .for_each(|cell| cell.insert(0, '\''));
@@ -82,18 +85,11 @@ pub fn verify_export(mut file: impl BufRead) -> std::result::Result<ExportSummar
         return verify(serde_json::Deserializer::from_reader(file).into_iter());
     }
     verify(csv::Reader::from_reader(file).into_deserialize().map(|row| {
-        row.map(|mut event| {
-            free_text(&mut event)
-                .into_iter()
-                .filter(|cell| cell.starts_with('\''))
-                .for_each(|cell| drop(cell.drain(..1)));
+        row.map(|mut event: Event| {
+            event.free_text().into_iter().filter(|cell| cell.starts_with('\'')).for_each(|cell| drop(cell.drain(..1)));
             event
         })
     }))
-}
-
-fn free_text(event: &mut Event) -> [&mut String; 4] {
-    [&mut event.actor, &mut event.mandate_id, &mut event.action, &mut event.detail]
 }
 
 fn verify<E: ToString>(

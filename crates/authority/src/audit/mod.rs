@@ -74,6 +74,11 @@ impl Event {
         }
     }
 
+    /// The members that hold what users, agents and tools wrote.
+    fn free_text(&mut self) -> [&mut String; 4] {
+        [&mut self.actor, &mut self.mandate_id, &mut self.action, &mut self.detail]
+    }
+
     fn expected_hash(&self) -> String {
         let mut unhashed = json!(self);
         unhashed["hash"] = "".into();
@@ -92,6 +97,7 @@ pub(crate) async fn append(database: &mut SqliteConnection, events: Vec<Event>) 
     for event in events {
         seq += 1;
         let mut event = Event { seq, previous, ..event };
+        event.free_text().into_iter().for_each(escape_controls);
         event.hash = event.expected_hash();
         previous = event.hash.clone();
         chained.push(event);
@@ -99,6 +105,15 @@ pub(crate) async fn append(database: &mut SqliteConnection, events: Vec<Event>) 
     let insert = sqlx::query("INSERT INTO audit SELECT value ->> 'seq', value ->> 'hash', value FROM json_each(?)");
     insert.bind(serde_json::to_string(&chained)?).execute(database).await?;
     Ok(())
+}
+
+/// Keeps an entry on one line, so that an export still verifies after its line endings were converted.
+fn escape_controls(text: &mut String) {
+    if text.contains(char::is_control) {
+        let spelt =
+            |letter: char| if letter.is_control() { letter.escape_default().collect() } else { String::from(letter) };
+        *text = text.chars().map(spelt).collect();
+    }
 }
 
 impl Authority {
