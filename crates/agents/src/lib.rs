@@ -2,6 +2,7 @@
 
 pub mod mcp;
 pub mod model;
+pub mod turn;
 
 /// Stands in for a secret wherever one would be shown.
 const MASKED: &str = "********";

@@ -1,0 +1,255 @@
+//! A project is a folder of plain files. It is read as it is on disk, and reading it runs nothing.
+
+mod agent;
+mod document;
+mod editing;
+pub(crate) mod files;
+mod starter;
+mod tool_rules;
+mod trust;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use agents::mcp::ServerConfig;
+use protocol::Did;
+use protocol::manifest::CapabilityTarget;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) use agent::{Agent, CheckedAgent, Engine};
+pub use document::Problem;
+pub(crate) use document::suggestion;
+pub use editing::{AgentCheck, AgentSource, AgentSummary, ProjectOverview};
+pub use starter::Starter;
+pub use tool_rules::{ToolPrice, ToolRule};
+pub use trust::TrustItem;
+
+use self::document::Document;
+use self::files::ParsedFiles;
+use crate::{Error, Result};
+
+pub(crate) const FOLDERS: [&str; 3] = ["agents", "mandates", "skills"];
+const SERVERS: (&str, &str) = ("mcp.json", "mcpServers");
+const TOOL_RULES: (&str, &str) = ("tools.json", "tools");
+
+pub(crate) struct Project {
+    root: PathBuf,
+    parsed: ParsedFiles,
+}
+
+/// The entries of `mcp.json` or `tools.json`. One that is broken is left out, and the others still work.
+pub(crate) struct Entries<T> {
+    /// Each with its JSON, which is what the user trusts.
+    pub good: BTreeMap<String, (T, Value)>,
+    pub problems: Vec<Problem>,
+}
+
+impl Project {
+    pub fn open(root: &Path) -> Result<Self> {
+        let root = root
+            .canonicalize()
+            .map_err(|error| Error::bad_input(format!("cannot open the project {}: {error}", root.display())))?;
+        if !root.is_dir() {
+            return Err(Error::bad_input(format!("{} is a file; a project is a folder", root.display())));
+        }
+        Ok(Self { root, parsed: ParsedFiles::default() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// How the database refers to it.
+    pub fn key(&self) -> std::borrow::Cow<'_, str> {
+        self.root.to_string_lossy()
+    }
+
+    pub fn agent_names(&self) -> Vec<String> {
+        self.names_in("agents", "json")
+    }
+
+    /// The stems of the files in `folder` with that extension, sorted. Editors' hidden files are passed over.
+    pub fn names_in(&self, folder: &str, extension: &str) -> Vec<String> {
+        let paths = std::fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let stems = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
+        let mut names: Vec<String> = stems
+            .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
+            .filter(|name| is_file_name(name))
+            .collect();
+        names.sort();
+        names
+    }
+
+    /// The path of `name` in one of the project's folders, which no name can lead out of.
+    pub fn path_of(&self, folder: &str, name: &str, extension: &str) -> Result<PathBuf> {
+        match is_file_name(name) {
+            true => Ok(self.root.join(folder).join(format!("{name}.{extension}"))),
+            false => Err(Error::bad_input(format!("{name:?} cannot be a file's name: use letters, digits, - and _"))),
+        }
+    }
+
+    pub fn agent_path(&self, name: &str) -> Result<PathBuf> {
+        self.path_of("agents", name, "json")
+    }
+
+    pub fn has_agent(&self, name: &str) -> bool {
+        self.agent_path(name).is_ok_and(|path| path.is_file())
+    }
+
+    pub fn agent(&self, name: &str) -> Result<Arc<Agent>> {
+        if !self.has_agent(name) {
+            let hint = suggestion(name, self.agent_names().iter().map(String::as_str));
+            return Err(Error::bad_input(format!(
+                "there is no agent {name:?} in {}{hint}",
+                self.root.join("agents").display()
+            )));
+        }
+        self.agent_at(&self.agent_path(name)?)
+    }
+
+    pub fn agent_at(&self, path: &Path) -> Result<Arc<Agent>> {
+        let checked = self.checked_agent(path);
+        checked.agent.clone().ok_or_else(|| {
+            let errors: Vec<String> =
+                checked.problems.iter().filter(|problem| !problem.warning).map(Problem::to_string).collect();
+            Error::refused(format!("{} is not a valid agent: {}", path.display(), errors.join("; ")))
+        })
+    }
+
+    /// The agent that a name, a file's path or a DID stands for.
+    pub fn find_agent(&self, reference: &str) -> Result<Arc<Agent>> {
+        let path = Path::new(reference);
+        let by_did = || reference.parse().ok().and_then(|did| self.agent_with_did(&did));
+        let by_title = || self.agents().find(|agent| agent.manifest.name.eq_ignore_ascii_case(reference));
+        match self.has_agent(reference) {
+            true => self.agent(reference),
+            false if path.is_file() => self.agent_at(path),
+            false if self.root.join(path).is_file() => self.agent_at(&self.root.join(path)),
+            false => by_did().or_else(by_title).map_or_else(|| self.agent(reference), Ok),
+        }
+    }
+
+    /// Those that are valid.
+    pub fn agents(&self) -> impl Iterator<Item = Arc<Agent>> {
+        self.agent_names().into_iter().filter_map(|name| self.agent_at(&self.agent_path(&name).ok()?).ok())
+    }
+
+    pub fn agent_with_did(&self, did: &Did) -> Option<Arc<Agent>> {
+        self.agents().find(|agent| agent.manifest.did.as_ref() == Some(did))
+    }
+
+    /// The project's agent behind an `agent:` capability, if it is one of the project's.
+    pub fn sub_agent(&self, reference: &str) -> Result<Option<Arc<Agent>>> {
+        match reference.parse() {
+            Ok(did) => Ok(self.agent_with_did(&did)),
+            Err(_) => self.agent(reference).map(Some),
+        }
+    }
+
+    /// `agent`, and every agent of the project that it can reach, each once.
+    pub fn team_of(&self, agent: &Arc<Agent>) -> Vec<Arc<Agent>> {
+        let mut team = vec![agent.clone()];
+        let mut next = 0;
+        while let Some(member) = team.get(next).cloned() {
+            for callee in member.sub_agents().filter_map(|reference| self.sub_agent(reference).ok().flatten()) {
+                if !team.iter().any(|known| known.name == callee.name) {
+                    team.push(callee);
+                }
+            }
+            next += 1;
+        }
+        team
+    }
+
+    pub fn servers(&self) -> Arc<Entries<ServerConfig>> {
+        self.entries(SERVERS)
+    }
+
+    pub fn tool_rules(&self) -> Arc<Entries<ToolRule>> {
+        self.entries(TOOL_RULES)
+    }
+
+    pub fn skill(&self, name: &str) -> Result<String> {
+        files::read_required(&self.path_of("skills", name, "md")?.with_extension("").join("SKILL.md"))
+    }
+
+    /// Checked on its own, since what it refers to can change without it.
+    fn checked_agent(&self, path: &Path) -> Arc<CheckedAgent> {
+        self.parsed.get(path, |text| match text {
+            Ok(text) => {
+                Agent::check(&path.file_stem().unwrap_or_default().to_string_lossy(), &text.unwrap_or_default(), |_| {
+                    None
+                })
+            }
+            Err(error) => CheckedAgent { agent: None, problems: vec![Problem::at("", 0, error.message)] },
+        })
+    }
+
+    /// What is wrong with a capability that refers to something this project lacks.
+    fn missing(&self, target: CapabilityTarget) -> Option<String> {
+        match target {
+            CapabilityTarget::Mcp(server) => self.servers().get(server, SERVERS.0).err().map(|error| error.message),
+            CapabilityTarget::Skill(skill) => {
+                self.skill(skill).err().map(|_| format!("there is no file skills/{skill}/SKILL.md"))
+            }
+            CapabilityTarget::Agent(agent) if !agent.starts_with("did:") && !self.has_agent(agent) => {
+                Some(format!("this project has no agent {agent:?}"))
+            }
+            _ => None,
+        }
+    }
+
+    fn entries<T: DeserializeOwned + Send + Sync + 'static>(&self, (file, section): (&str, &str)) -> Arc<Entries<T>> {
+        self.parsed.get(&self.root.join(file), |text| {
+            let broken = |problem| Entries { good: BTreeMap::new(), problems: vec![problem] };
+            match text {
+                Err(error) => broken(Problem::at("", 0, error.message)),
+                Ok(None) => Entries { good: BTreeMap::new(), problems: Vec::new() },
+                Ok(Some(text)) => {
+                    Document::parse(&text).map_or_else(broken, |document| Entries::read(document, section))
+                }
+            }
+        })
+    }
+}
+
+impl<T: DeserializeOwned> Entries<T> {
+    fn read(mut document: Document, section: &str) -> Self {
+        let listed = document.value.get(section).and_then(Value::as_object).cloned();
+        if listed.is_none()
+            && document.value.as_object().is_some_and(|members| members.keys().any(|key| key != "$schema"))
+        {
+            document.error(&[section], format!("the entries belong in an object named {section:?}"));
+        }
+        let mut good = BTreeMap::new();
+        for (name, json) in listed.into_iter().flatten() {
+            // Whole or not at all: a rule read without its misspelt half could be looser than was meant.
+            match T::deserialize(&json) {
+                Ok(entry) => drop(good.insert(name, (entry, json))),
+                Err(_) => drop(document.read::<T>(&[section, &name])),
+            }
+        }
+        Self { good, problems: document.problems }
+    }
+
+    /// The entry, or why `file` has no usable one.
+    pub fn get(&self, name: &str, file: &str) -> Result<&T> {
+        self.good.get(name).map(|(entry, _)| entry).ok_or_else(|| {
+            let is_about_it =
+                |problem: &&Problem| problem.field.split_once('.').is_none_or(|(_, inner)| inner.starts_with(name));
+            Error::refused(match self.problems.iter().find(is_about_it) {
+                Some(problem) => format!("{file}, {problem}"),
+                None => {
+                    format!("{file} has no entry {name:?}{}", suggestion(name, self.good.keys().map(String::as_str)))
+                }
+            })
+        })
+    }
+}
+
+fn is_file_name(name: &str) -> bool {
+    let is_reserved = |letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter);
+    !name.is_empty() && name.len() <= 100 && !name.starts_with('.') && !name.contains(is_reserved)
+}

@@ -1,0 +1,139 @@
+//! A project can come from anyone. What it would run, and what would loosen the guard, waits until the user has seen it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use ts_rs::TS;
+
+use super::{Agent, Project, ToolRule};
+use crate::{Code, Result, Studio, Topic};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct TrustItem {
+    /// `server NAME`, `tool SERVER/TOOL` or `agent NAME`.
+    pub subject: String,
+    /// What is being trusted, as JSON.
+    pub definition: String,
+    /// Names exactly this definition, so that one which changes while it is being read is not accepted.
+    pub digest: String,
+    pub trusted: bool,
+}
+
+impl TrustItem {
+    fn new(subject: String, definition: &Value) -> Self {
+        let digest = protocol::sha256_hex(protocol::canonical::jcs(&json!([subject, definition])));
+        Self { subject, definition: format!("{definition:#}"), digest, trusted: false }
+    }
+}
+
+/// A definition, and any others whose trust covers it because it is only stricter.
+struct Claim {
+    item: TrustItem,
+    looser: Option<String>,
+    /// It grants nothing, so it needs trust only if it replaces something that was trusted.
+    is_empty: bool,
+}
+
+impl Claim {
+    fn new(subject: String, definition: &Value) -> Self {
+        Self { item: TrustItem::new(subject, definition), looser: None, is_empty: false }
+    }
+
+    fn of_tool(id: &str, rule: &ToolRule) -> Self {
+        let ungated = TrustItem::new(format!("tool {id}"), &json!(ToolRule { approval: None, ..rule.clone() }));
+        Self { looser: Some(ungated.digest), ..Self::new(format!("tool {id}"), &json!(rule)) }
+    }
+
+    fn of_agent(agent: &Agent) -> Self {
+        let settings = &agent.settings;
+        let definition = json!({"provides": settings.provides, "delegate": settings.delegate});
+        Self {
+            is_empty: settings.provides.is_empty() && settings.delegate.is_empty(),
+            ..Self::new(format!("agent {}", agent.name), &definition)
+        }
+    }
+}
+
+impl Project {
+    /// For `agents` and the servers that they use, or with `None` for the whole project.
+    fn claims(&self, agents: Option<&[Arc<Agent>]>) -> Vec<Claim> {
+        let all: Vec<_> = if agents.is_none() { self.agents().collect() } else { Vec::new() };
+        let is_used = |id: &str| agents.is_none_or(|agents| agents.iter().any(|agent| agent.declares(id)));
+        let mut claims = Vec::new();
+        for (name, (server, json)) in &self.servers().good {
+            if server.needs_trust() && is_used(&format!("{name}/")) {
+                claims.push(Claim::new(format!("server {name}"), json));
+            }
+        }
+        claims.extend(
+            self.tool_rules().good.iter().filter(|(id, _)| is_used(id)).map(|(id, (rule, _))| Claim::of_tool(id, rule)),
+        );
+        claims.extend(agents.unwrap_or(&all).iter().map(|agent| Claim::of_agent(agent)));
+        claims
+    }
+}
+
+impl Studio {
+    /// Everything in the project that needs trust, and whether it has it.
+    pub async fn trust_items(&self) -> Result<Vec<TrustItem>> {
+        self.judge(self.project.claims(None)).await
+    }
+
+    /// Trusts the items with these digests, or with `None` all as they are now, and lists them all.
+    pub async fn trust_project(&self, digests: Option<Vec<String>>) -> Result<Vec<TrustItem>> {
+        self.require_person("trusting a project").await?;
+        self.accept(|item| digests.as_ref().is_none_or(|digests| digests.contains(&item.digest))).await?;
+        self.trust_items().await
+    }
+
+    /// For what the user has just written through the Studio itself.
+    pub(crate) async fn accept(&self, is_accepted: impl Fn(&TrustItem) -> bool) -> Result<()> {
+        let items = self.project.claims(None).into_iter().map(|claim| claim.item).filter(is_accepted);
+        let rows: Vec<_> = items.map(|item| [item.subject, item.digest]).collect();
+        sqlx::query("REPLACE INTO project_trust SELECT ?, value ->> 0, value ->> 1 FROM json_each(?)")
+            .bind(self.project.key())
+            .bind(json!(rows).to_string())
+            .execute(self.store.writer())
+            .await?;
+        self.notices.changed(Topic::Project);
+        Ok(())
+    }
+
+    pub(crate) async fn require_trust(&self, agents: &[Arc<Agent>]) -> Result<()> {
+        // An agent that uses no tool and calls nobody has nothing to be trusted with.
+        if agents.iter().all(|agent| agent.servers().chain(agent.sub_agents()).next().is_none()) {
+            return Ok(());
+        }
+        self.require_claims(self.project.claims(Some(agents))).await
+    }
+
+    pub(crate) async fn require_server_trust(&self, name: &str, definition: &Value) -> Result<()> {
+        self.require_claims(vec![Claim::new(format!("server {name}"), definition)]).await
+    }
+
+    async fn require_claims(&self, claims: Vec<Claim>) -> Result<()> {
+        let waiting: Vec<String> =
+            self.judge(claims).await?.into_iter().filter(|item| !item.trusted).map(|item| item.subject).collect();
+        match waiting.is_empty() {
+            true => Ok(()),
+            false => Err(Code::Untrusted.because(format!(
+                "this project has definitions that are new or changed: {}. Review and trust them in the window, or with `studioctl trust`",
+                waiting.join(", ")
+            ))),
+        }
+    }
+
+    async fn judge(&self, claims: Vec<Claim>) -> Result<Vec<TrustItem>> {
+        let query =
+            sqlx::query_as("SELECT subject, digest FROM project_trust WHERE project = ?").bind(self.project.key());
+        let accepted: HashMap<String, String> = query.fetch_all(self.store.reader()).await?.into_iter().collect();
+        let judge = |Claim { item, looser, is_empty }| {
+            let accepted = accepted.get(&item.subject);
+            let trusted = accepted.map_or(is_empty, |digest| *digest == item.digest || Some(digest) == looser.as_ref());
+            (!is_empty || !trusted).then_some(TrustItem { trusted, ..item })
+        };
+        Ok(claims.into_iter().filter_map(judge).collect())
+    }
+}

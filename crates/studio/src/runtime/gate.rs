@@ -1,0 +1,206 @@
+//! Every step of a run passes the guard here, and waits for a person where the guard asks for one.
+
+use std::time::Duration;
+
+use authority::{Action, Answer, Approval, ApprovalRequest, Permit, Price, Resolution, TrustedChain, Verdict};
+use protocol::Did;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::run::{Scope, stopped};
+use super::trace::{Finish, Step};
+use crate::identity::Party;
+use crate::mandates::{GuardAnswer, MandateDetail};
+use crate::{Error, Result, Studio, Topic, now};
+
+/// After this, silence is a rejection.
+const PATIENCE: Duration = Duration::from_secs(600);
+/// The answer may come from another process.
+const CHECK_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum ApprovalMode {
+    /// For an answer from the window or the CLI.
+    #[default]
+    Wait,
+    Approve,
+    Reject,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct WaitingApproval {
+    #[serde(flatten)]
+    pub request: ApprovalRequest,
+    pub asker: Party,
+    /// With its chain and what is already held.
+    pub mandate: Option<MandateDetail>,
+}
+
+pub(super) enum Gate {
+    /// The action is as a person may have edited it.
+    Open(Box<Action>, Permit),
+    Closed(Finish),
+}
+
+impl Scope {
+    /// `describe` gives the action for a set of arguments, since a person may edit them.
+    pub(super) async fn pass(
+        &self,
+        chain: &TrustedChain,
+        arguments: Value,
+        describe: impl Fn(Value) -> Action,
+    ) -> Gate {
+        self.try_pass(chain, arguments, describe).await.unwrap_or_else(|error| Gate::Closed(Finish::refused(error)))
+    }
+
+    async fn try_pass(
+        &self,
+        chain: &TrustedChain,
+        mut arguments: Value,
+        describe: impl Fn(Value) -> Action,
+    ) -> Result<Gate> {
+        let (studio, mut approval) = (self.studio(), None);
+        loop {
+            if self.stop.is_cancelled() {
+                return Err(stopped());
+            }
+            let action = Action { run_id: Some(self.run.id.clone()), ..describe(arguments) };
+            let ruling = studio.authority.authorise(chain, &action, approval.take(), now()).await?;
+            let answer = GuardAnswer::new(ruling.decision, chain, &self.run.directory);
+            self.open(Step::Guard { action: action.id.clone(), amount_usd: action.amount(), answer: answer.clone() });
+            studio.notices.changed(Topic::Mandates);
+            if let Some(permit) = ruling.permit {
+                return Ok(Gate::Open(Box::new(action), permit));
+            }
+            if answer.decision == Verdict::Deny {
+                return Ok(Gate::Closed(Finish::refused(format!("denied by {}", by_whom(&answer)))));
+            }
+            let request = ApprovalRequest {
+                mandate_id: Some(chain.leaf().id.clone()),
+                amount_usd: action.amount(),
+                uncapped: action.price == Price::Unmarked,
+                expires_at: (now() + PATIENCE).min(chain.leaf().ends_at()),
+                ..self.question(&chain.leaf().grantee, &action.id, &action.arguments, answer.reason)
+            };
+            match self.ask(request).await? {
+                (_, Some(approved)) => (arguments, approval) = (approved.arguments().clone(), Some(approved)),
+                (Answer::Respond { text }, None) => {
+                    return Ok(Gate::Closed(Finish::refused(format!("not run; a person answered instead: {text}"))));
+                }
+                _ => {
+                    return Ok(Gate::Closed(Finish::refused(
+                        "not run: it needed a person's approval, and did not get it",
+                    )));
+                }
+            }
+        }
+    }
+
+    pub(super) fn question(&self, agent: &Did, action: &str, arguments: &Value, reason: String) -> ApprovalRequest {
+        ApprovalRequest {
+            id: uuid::Uuid::new_v4().to_string(),
+            run_id: Some(self.run.id.clone()),
+            agent: agent.clone(),
+            mandate_id: None,
+            action: action.to_owned(),
+            arguments: format!("{arguments:#}"),
+            amount_usd: None,
+            uncapped: false,
+            reason,
+            asked_at: now(),
+            expires_at: now() + PATIENCE,
+        }
+    }
+
+    /// Silence, and a run that is stopped meanwhile, give a rejection.
+    pub(super) async fn ask(&self, request: ApprovalRequest) -> Result<(Answer, Option<Approval>)> {
+        let studio = self.studio();
+        // The inbox shows only the questions of runs that it can see to be alive.
+        studio.runtime.records.flush().await;
+        studio.authority.ask(&request).await?;
+        let scope = self.open(Step::Approval { request: Box::new(request.clone()) });
+        studio.notices.changed(Topic::Approvals);
+        let resolution = self.await_answer(&request).await;
+        studio.notices.changed(Topic::Approvals);
+        let (finish, result) = match resolution {
+            Ok(Resolution::Answered { by, answer, approval }) => {
+                let by = studio.directory().await?.party(&by).name;
+                (
+                    Finish { answer: Some(answer.clone()), refused: approval.is_none(), ..Finish::with(by) },
+                    Ok((answer, approval)),
+                )
+            }
+            Ok(Resolution::Lapsed) if self.run.approvals == ApprovalMode::Reject => {
+                (Finish::refused("this run rejects every approval"), Ok((Answer::Reject, None)))
+            }
+            Ok(Resolution::Lapsed) if self.stop.is_cancelled() => {
+                (Finish::refused(stopped()), Ok((Answer::Reject, None)))
+            }
+            Ok(Resolution::Lapsed) => (Finish::refused("nobody answered in time"), Ok((Answer::Reject, None))),
+            Err(error) => (Finish::failed(&error), Err(error)),
+        };
+        scope.finish(finish);
+        result
+    }
+
+    async fn await_answer(&self, request: &ApprovalRequest) -> Result<Resolution> {
+        let studio = self.studio();
+        match self.run.approvals {
+            ApprovalMode::Reject => {}
+            ApprovalMode::Approve => studio.answer_approval(&request.id, Answer::Approve).await?,
+            ApprovalMode::Wait => {
+                while now() < request.expires_at
+                    && !self.stop.is_cancelled()
+                    && !studio.authority.is_answered(&request.id).await?
+                {
+                    self.stop.run_until_cancelled(tokio::time::sleep(CHECK_INTERVAL)).await;
+                }
+            }
+        }
+        let directory = studio.directory().await?;
+        let key_of_person = |did: &Did| directory.key(did).ok().filter(|_| authority::Roots::trusts(&*directory, did));
+        Ok(studio.authority.take_answer(request, key_of_person).await?)
+    }
+}
+
+fn by_whom(answer: &GuardAnswer) -> String {
+    if answer.link.is_some() { answer.reason.clone() } else { format!("the project's rules: {}", answer.reason) }
+}
+
+impl Studio {
+    /// Across all projects; the first to lapse comes first.
+    pub async fn approvals(&self) -> Result<Vec<WaitingApproval>> {
+        let (mut waiting, directory) = (Vec::new(), self.directory().await?);
+        for request in self.authority.waiting_approvals(now()).await? {
+            if let Some(run_id) = &request.run_id
+                && !self.run_summary(run_id).await.is_ok_and(|run| run.ended_at.is_none())
+            {
+                continue;
+            }
+            let mandate = match &request.mandate_id {
+                Some(id) => self.mandate(id).await.ok(),
+                None => None,
+            };
+            waiting.push(WaitingApproval { asker: directory.party(&request.agent), mandate, request });
+        }
+        Ok(waiting)
+    }
+
+    /// Signs the answer with the user's key. The run that waits for it may be in any process.
+    pub async fn answer_approval(&self, id: &str, answer: Answer) -> Result<()> {
+        self.require_person("answering an approval").await?;
+        if let Answer::Edit { arguments } = &answer {
+            let edited = protocol::json::parse_strict(arguments.as_bytes())
+                .map_err(|error| Error::bad_input(format!("the arguments are not valid JSON: {error}")))?;
+            if !edited.is_object() {
+                return Err(Error::bad_input("the arguments must be a JSON object, in { }"));
+            }
+        }
+        self.authority.answer(id.trim(), &self.signer(&self.person().await?).await?, answer, now()).await?;
+        self.notices.changed(Topic::Approvals);
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Runs on disk.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use store::Store;
+use ts_rs::TS;
+
+use super::trace::{RunStatus, RunSummary, TraceEvent};
+use crate::{Error, Result, Studio};
+
+#[derive(Debug, Serialize, TS)]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    /// Passed on as they were stored.
+    #[ts(as = "Vec<TraceEvent>")]
+    pub events: Vec<Box<RawValue>>,
+}
+
+pub(super) enum Record {
+    /// `owner` is set until the run ends.
+    Summary {
+        project: String,
+        owner: Option<String>,
+        summary: Arc<RunSummary>,
+    },
+    Event {
+        run_id: String,
+        event: Arc<TraceEvent>,
+    },
+}
+
+/// Traces may lag their effects, so a failure here is logged and the run goes on.
+pub(super) async fn write(store: Store, records: Vec<Record>) {
+    if let Err(error) = try_write(&store, records).await {
+        tracing::error!("cannot store a trace: {error}");
+    }
+}
+
+async fn try_write(store: &Store, records: Vec<Record>) -> Result<()> {
+    let (mut summaries, mut positions, mut events) = (Vec::new(), HashMap::new(), HashMap::<_, Vec<_>>::new());
+    for record in &records {
+        match record {
+            Record::Event { run_id, event } => events.entry(run_id).or_default().push(event),
+            // Only a run's last summary is written, in the place of its first.
+            Record::Summary { project, owner, summary } => {
+                let row = (
+                    &summary.id,
+                    project,
+                    &summary.agent,
+                    summary.caller.as_ref().map_or("", |caller| caller.did.as_str()),
+                    &summary.session_id,
+                    owner,
+                    summary,
+                );
+                match *positions.entry(&summary.id).or_insert(summaries.len()) {
+                    position if position == summaries.len() => summaries.push(row),
+                    position => summaries[position] = row,
+                }
+            }
+        }
+    }
+    let (summaries, events) = (serde_json::to_string(&summaries)?, serde_json::to_string(&events)?);
+    let mut transaction = store.begin().await?;
+    let upsert = "INSERT INTO runs (id, project, agent, caller, session_id, owner, summary)
+                  SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value -> 6 FROM json_each(?) WHERE true
+                  ON CONFLICT (id) DO UPDATE SET owner = excluded.owner, summary = excluded.summary";
+    sqlx::query(upsert).bind(summaries).execute(&mut *transaction).await?;
+    sqlx::query("INSERT INTO run_events SELECT key, value FROM json_each(?)")
+        .bind(events)
+        .execute(&mut *transaction)
+        .await?;
+    Ok(transaction.commit().await?)
+}
+
+/// A file that this process keeps locked. The system frees the lock however the process ends, which is how others
+/// tell a run that is going from one that was cut short.
+pub(super) struct Lifeline {
+    pub name: String,
+    _file: tempfile::NamedTempFile,
+}
+
+impl Studio {
+    pub(super) fn lifeline(&self) -> Result<&Lifeline> {
+        let make = || -> std::io::Result<Lifeline> {
+            let folder = self.options.home.join("running");
+            std::fs::create_dir_all(&folder)?;
+            let file = tempfile::Builder::new().prefix("").rand_bytes(16).tempfile_in(folder)?;
+            file.as_file().lock()?;
+            Ok(Lifeline {
+                name: file.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                _file: file,
+            })
+        };
+        if let Some(lifeline) = self.runtime.lifeline.get() {
+            return Ok(lifeline);
+        }
+        let made = make().map_err(|error| Error::failed(format!("cannot write to the data folder: {error}")))?;
+        Ok(self.runtime.lifeline.get_or_init(|| made))
+    }
+
+    /// Brings the stored runs up to date: ours are written out, and those whose process has gone are closed.
+    async fn settle_history(&self) -> Result<()> {
+        self.runtime.records.flush().await;
+        let owners = sqlx::query_scalar::<_, String>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
+        for owner in owners.fetch_all(self.store.reader()).await? {
+            let path = self.options.home.join("running").join(&owner);
+            if File::open(&path).is_ok_and(|file| file.try_lock_shared().is_err()) {
+                continue;
+            }
+            let close = "UPDATE runs SET owner = NULL, summary = json_set(summary, '$.status', json(?), '$.endedAt', summary -> 'startedAt') WHERE owner = ?";
+            sqlx::query(close)
+                .bind(serde_json::to_string(&RunStatus::Interrupted)?)
+                .bind(&owner)
+                .execute(self.store.writer())
+                .await?;
+            let _ = std::fs::remove_file(path);
+        }
+        Ok(())
+    }
+
+    /// This project's, newest first. `before` is the id of the last run of the page before.
+    pub async fn runs(&self, before: Option<&str>, limit: u32) -> Result<Vec<RunSummary>> {
+        self.settle_history().await?;
+        let query = "SELECT summary FROM runs WHERE project = ? AND seq < ifnull((SELECT seq FROM runs WHERE id = ?), 1 << 62) ORDER BY seq DESC LIMIT ?";
+        read_summaries(
+            sqlx::query_scalar(query)
+                .bind(self.project.key())
+                .bind(before)
+                .bind(limit)
+                .fetch_all(self.store.reader())
+                .await?,
+        )
+    }
+
+    /// One conversation, oldest first.
+    pub async fn session_runs(
+        &self,
+        agent: &str,
+        caller: Option<&protocol::Did>,
+        session_id: &str,
+    ) -> Result<Vec<RunSummary>> {
+        self.settle_history().await?;
+        let query = "SELECT summary FROM runs INDEXED BY runs_by_session WHERE session_id = ? AND project = ? AND agent = ? AND caller = ? ORDER BY seq";
+        let query = sqlx::query_scalar(query)
+            .bind(session_id)
+            .bind(self.project.key())
+            .bind(agent)
+            .bind(caller.map_or("", |did| did.as_str()));
+        read_summaries(query.fetch_all(self.store.reader()).await?)
+    }
+
+    pub async fn run_summary(&self, id: &str) -> Result<RunSummary> {
+        self.settle_history().await?;
+        let found = sqlx::query_scalar("SELECT summary FROM runs WHERE id = ?")
+            .bind(id.trim())
+            .fetch_all(self.store.reader())
+            .await?;
+        read_summaries(found)?.pop().ok_or_else(|| Error::bad_input(format!("there is no run {id}")))
+    }
+
+    pub async fn run_detail(&self, id: &str) -> Result<RunDetail> {
+        let summary = self.run_summary(id).await?;
+        let batches = sqlx::query_scalar::<_, String>("SELECT events FROM run_events WHERE run_id = ? ORDER BY rowid")
+            .bind(&summary.id);
+        let mut events = Vec::new();
+        for batch in batches.fetch_all(self.store.reader()).await? {
+            events.extend(serde_json::from_str::<Vec<Box<RawValue>>>(&batch)?);
+        }
+        Ok(RunDetail { summary, events })
+    }
+}
+
+fn read_summaries(rows: Vec<String>) -> Result<Vec<RunSummary>> {
+    rows.iter().map(|row| Ok(serde_json::from_str(row)?)).collect()
+}

@@ -1,0 +1,76 @@
+//! Running agents.
+
+mod actions;
+mod default_mandate;
+mod delegation;
+mod gate;
+mod history;
+mod remote;
+mod run;
+mod sessions;
+mod start;
+mod tools;
+mod trace;
+mod turn;
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+use store::{Batcher, Store};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+pub(crate) use default_mandate::RENEWAL_MARGIN;
+pub use gate::{ApprovalMode, WaitingApproval};
+pub use history::RunDetail;
+pub(crate) use run::{Run, RunSetup, Scope};
+pub(crate) use start::token_budget;
+pub use start::{RunRequest, StartedRun};
+pub use trace::{Finish, RunStatus, RunSummary, Step, TraceEvent};
+pub(crate) use turn::Turn;
+
+use crate::Studio;
+
+pub(crate) struct Runtime {
+    records: Batcher<history::Record>,
+    lifeline: OnceLock<history::Lifeline>,
+    /// The runs that this process drives, by id.
+    live: Mutex<HashMap<String, (CancellationToken, TaskTrackerToken)>>,
+    unfinished: TaskTracker,
+    connections: tools::Connections,
+}
+
+impl Runtime {
+    pub fn new(store: &Store) -> Self {
+        let store = store.clone();
+        Self {
+            records: Batcher::spawn(move |records| history::write(store.clone(), records)),
+            lifeline: OnceLock::new(),
+            live: Mutex::default(),
+            unfinished: TaskTracker::new(),
+            connections: tools::Connections::default(),
+        }
+    }
+
+    pub async fn stop_runs(&self) {
+        self.live.lock().values().for_each(|(stop, _)| stop.cancel());
+        self.unfinished.close();
+        self.unfinished.wait().await;
+    }
+
+    pub async fn close(&self) {
+        self.connections.close().await;
+        self.records.flush().await;
+    }
+}
+
+impl Studio {
+    /// Does nothing to a run that has ended, or that another process drives.
+    pub fn stop_run(&self, id: &str) {
+        if let Some((stop, _)) = self.runtime.live.lock().get(id) {
+            stop.cancel();
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What an agent remembers of a conversation. Each caller's is kept apart, whatever session id they choose.
+
+use agents::model::Message;
+use protocol::envelope::Envelope;
+use serde_json::json;
+
+use crate::project::Agent;
+use crate::{Result, Studio};
+
+pub(super) enum Session {
+    Stored {
+        studio: Studio,
+        key: String,
+    },
+    /// The agent has no memory, and knows only what the caller sent.
+    Given(Vec<Message>),
+}
+
+impl Session {
+    pub fn of(studio: &Studio, agent: &Agent, envelope: &Envelope) -> Self {
+        if agent.manifest.remembers_sessions() {
+            let key = protocol::sha256_hex(
+                json!([studio.project.key(), agent.name, envelope.from, envelope.session_id]).to_string(),
+            );
+            return Self::Stored { studio: studio.clone(), key };
+        }
+        // A caller cannot speak as the system.
+        let turns = envelope.history.iter().map(|turn| match turn.role.as_str() {
+            "assistant" => Message::assistant(&turn.content),
+            _ => Message::user(&turn.content),
+        });
+        Self::Given(turns.collect())
+    }
+
+    pub async fn recall(&self) -> Result<Vec<Message>> {
+        match self {
+            Self::Given(messages) => Ok(messages.clone()),
+            Self::Stored { studio, key } => {
+                let turns = sqlx::query_scalar::<_, String>(
+                    "SELECT messages FROM session_turns WHERE session_key = ? ORDER BY rowid",
+                );
+                let mut messages = Vec::new();
+                for turn in turns.bind(key).fetch_all(studio.store.reader()).await? {
+                    messages.extend(serde_json::from_str::<Vec<Message>>(&turn)?);
+                }
+                Ok(messages)
+            }
+        }
+    }
+
+    pub async fn remember(&self, turn: &[Message]) -> Result<()> {
+        if let Self::Stored { studio, key } = self {
+            let insert =
+                sqlx::query("INSERT INTO session_turns VALUES (?, ?)").bind(key).bind(serde_json::to_string(turn)?);
+            insert.execute(studio.store.writer()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,299 @@
+//! Starting a run for a person: finding the agent, and the mandate that it runs under.
+
+use std::sync::Arc;
+
+use authority::{Action, ActionKind, Outcome, TrustedChain, Used};
+use protocol::Did;
+use protocol::envelope::{Envelope, HistoryTurn};
+use protocol::manifest::AuthKind;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+use transport::{Endpoint, RunBody};
+use ts_rs::TS;
+
+use super::gate::Gate;
+use super::remote::{Call, Callee, bearer_secret};
+use super::run::{Run, RunSetup, Scope, TurnResult, Unfinished};
+use super::{ApprovalMode, Finish, RunStatus, RunSummary, Turn};
+use crate::project::Agent;
+use crate::{Error, Result, Studio, now};
+
+const DEFAULT_TOKEN_BUDGET: u64 = 500_000;
+
+#[derive(Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct RunRequest {
+    /// A project agent's name, a file, a URL or a DID.
+    pub agent: String,
+    pub message: String,
+    /// Who calls; the user unless set.
+    pub caller: Option<String>,
+    /// A stored mandate's id, or a token. Without one the run gets the default mandate.
+    pub mandate: Option<String>,
+    /// Starts or continues that conversation.
+    pub session_id: Option<String>,
+    pub context: Option<Map<String, Value>>,
+    /// For a remote agent; by default, what its well-known document asks for.
+    pub auth: Option<AuthKind>,
+    pub bearer: Option<String>,
+    pub approvals: Option<ApprovalMode>,
+}
+
+pub struct StartedRun {
+    pub summary: RunSummary,
+    ending: JoinHandle<RunSummary>,
+}
+
+enum Target {
+    Local(Arc<Agent>),
+    Remote(Box<Callee>),
+}
+
+impl StartedRun {
+    pub async fn ended(self) -> Result<RunSummary> {
+        self.ending.await.map_err(|error| Error::failed(format!("the run crashed: {error}")))
+    }
+}
+
+pub(crate) fn token_budget(agent: &Agent) -> u64 {
+    agent.settings.token_budget.unwrap_or(DEFAULT_TOKEN_BUDGET)
+}
+
+impl Studio {
+    /// Fails, recording nothing, if the agent or the mandate cannot be used. After that the run goes on by itself,
+    /// and its summary says how it ended.
+    pub async fn start_run(&self, request: RunRequest) -> Result<StartedRun> {
+        let approvals = request.approvals.unwrap_or_default();
+        if approvals == ApprovalMode::Approve {
+            self.require_person("approving every step").await?;
+        }
+        if request.message.len() > transport::MAX_REQUEST_BYTES {
+            return Err(Error::bad_input("the message is over the limit of 1 MiB"));
+        }
+        let chosen = match &request.mandate {
+            Some(reference) => Some(self.trusted(self.chain(reference).await?).await?),
+            None => None,
+        };
+        let target = self.target(&request).await?;
+        let (caller, chain) = match &target {
+            Target::Local(agent) => self.local_authority(agent, request.caller.as_deref(), chosen.clone()).await?,
+            Target::Remote(callee) => self.remote_authority(callee, request.caller.as_deref(), chosen.clone()).await?,
+        };
+        let (name, wants_history, budget) = match &target {
+            Target::Local(agent) => (agent.name.clone(), !agent.manifest.remembers_sessions(), token_budget(agent)),
+            Target::Remote(callee) => (callee.name.clone(), callee.wants_history, DEFAULT_TOKEN_BUDGET),
+        };
+        let mut envelope = Envelope { from: Some(caller.clone()), ..Envelope::new(request.message, now()) };
+        if let Some(session_id) = request.session_id.filter(|session_id| !session_id.is_empty()) {
+            envelope.history =
+                if wants_history { self.history(&name, &caller, &session_id).await? } else { Vec::new() };
+            envelope.session_id = session_id;
+        }
+        let context = request.context.unwrap_or_default();
+        let setup = RunSetup {
+            agent: name,
+            envelope: &envelope,
+            chain: &chain,
+            directory: self.directory().await?,
+            inbound: false,
+            approvals,
+            token_budget: budget,
+            stop: CancellationToken::new(),
+            listener: None,
+        };
+        let scope = Run::begin(self, setup)?;
+        let run = scope.run.clone();
+        let summary = run.summary();
+        let ending = tokio::spawn(async move {
+            let result = match target {
+                Target::Local(agent) => {
+                    let did = chain.leaf().grantee.clone();
+                    let envelope = Envelope {
+                        to: Some(did.clone()),
+                        mandate_token: Some(chain.text()),
+                        ..envelope.with_context(context)
+                    };
+                    Turn { scope, agent, did, chain, envelope }.take().await
+                }
+                Target::Remote(callee) => {
+                    let body = RunBody {
+                        session_id: Some(envelope.session_id),
+                        history: envelope.history,
+                        context,
+                        ..RunBody::new(envelope.message)
+                    };
+                    call_remote(
+                        &scope,
+                        &chain,
+                        Call { callee: *callee, caller, body, chain: chosen, speaks_aloud: true },
+                    )
+                    .await
+                }
+            };
+            run.end(result).await
+        });
+        Ok(StartedRun { summary, ending })
+    }
+
+    /// Keeps a token for the agent at `url`, to be sent there and nowhere else. An empty one removes it.
+    pub async fn save_bearer(&self, url: &str, token: String) -> Result<()> {
+        self.replace_secret(&bearer_secret(&url.parse().map_err(Error::bad_input)?), Some(token)).await
+    }
+
+    async fn target(&self, request: &RunRequest) -> Result<Target> {
+        let reference = request.agent.trim();
+        let is_url = reference.contains("://") || (reference.contains(':') && !reference.starts_with("did:"));
+        let callee = match self.project.find_agent(reference) {
+            Ok(agent) if agent.is_local() => return Ok(Target::Local(agent)),
+            Ok(agent) => Callee::of_file(self, &agent).await?,
+            Err(_) if is_url => {
+                Callee::at(
+                    self,
+                    reference.parse::<Endpoint>().map_err(|error| Error::bad_input(format!("{reference}: {error}")))?,
+                    None,
+                )
+                .await?
+            }
+            Err(_) if reference.starts_with("did:") => {
+                Callee::named_by(self, &reference.parse().map_err(Error::bad_input)?).await?
+            }
+            Err(error) => return Err(error),
+        };
+        let bearer = request
+            .bearer
+            .as_deref()
+            .map(|token| token.trim().trim_start_matches("Bearer ").trim())
+            .filter(|token| !token.is_empty());
+        Ok(Target::Remote(Box::new(Callee {
+            auth: request.auth.unwrap_or(callee.auth),
+            bearer: bearer.map(Into::into),
+            ..callee
+        })))
+    }
+
+    /// Who calls, and the chain that the agent acts under.
+    async fn local_authority(
+        &self,
+        agent: &Arc<Agent>,
+        caller: Option<&str>,
+        chosen: Option<TrustedChain>,
+    ) -> Result<(Did, TrustedChain)> {
+        self.require_trust(&self.project.team_of(agent)).await?;
+        let (caller, did) = (self.own_caller(caller).await?, self.did_of(agent).await?);
+        let chain = match chosen {
+            Some(chain) => self.granted_to(chain, &did).await?,
+            None => self.default_mandate(&self.person_behind(&caller).await?, &did, agent).await?,
+        };
+        Ok((caller, chain))
+    }
+
+    async fn remote_authority(
+        &self,
+        callee: &Callee,
+        caller: Option<&str>,
+        chosen: Option<TrustedChain>,
+    ) -> Result<(Did, TrustedChain)> {
+        let Some(chain) = chosen else {
+            let caller = self.own_caller(caller).await?;
+            let chain = self
+                .issue_default(
+                    &self.person_behind(&caller).await?,
+                    &caller,
+                    vec![format!("agent:{}", callee.name)],
+                    Vec::new(),
+                )
+                .await?;
+            return Ok((caller, chain));
+        };
+        // The one who may send a chain is fixed by the chain: its holder in a header, or else its last grantor.
+        let (leaf, directory) = (chain.leaf(), self.directory().await?);
+        let is_presented = leaf.limits.task.is_none()
+            && callee.did.as_ref() != Some(&leaf.grantee)
+            && directory.holds_key_of(&leaf.grantee);
+        let sender = if is_presented { leaf.grantee.clone() } else { leaf.grantor.clone() };
+        if caller.is_some() && self.own_caller(caller).await? != sender {
+            return Err(Error::refused(format!("only {} can send this mandate", directory.party(&sender).name)));
+        }
+        self.signer(&sender).await?;
+        match &callee.did {
+            Some(did) if !is_presented => Ok((sender, self.granted_to(chain, did).await?)),
+            _ => Ok((sender, chain)),
+        }
+    }
+
+    pub(crate) async fn granted_to(&self, chain: TrustedChain, did: &Did) -> Result<TrustedChain> {
+        if chain.leaf().grantee == *did {
+            return Ok(chain);
+        }
+        let directory = self.directory().await?;
+        Err(Error::refused(format!(
+            "this mandate was granted to {}, not to {}",
+            directory.party(&chain.leaf().grantee).name,
+            directory.party(did).name
+        )))
+    }
+
+    async fn own_caller(&self, caller: Option<&str>) -> Result<Did> {
+        let did = self.who_or_person(caller).await?;
+        let directory = self.directory().await?;
+        match directory.holds_key_of(&did) {
+            true => Ok(did),
+            false => Err(Error::refused(format!(
+                "{} cannot call: its key is not here, or it has been revoked",
+                directory.party(&did).name
+            ))),
+        }
+    }
+
+    async fn person_behind(&self, caller: &Did) -> Result<Did> {
+        if self.directory().await?.party(caller).human { Ok(caller.clone()) } else { self.person().await }
+    }
+
+    async fn history(&self, agent: &str, caller: &Did, session_id: &str) -> Result<Vec<HistoryTurn>> {
+        let answered = self
+            .session_runs(agent, Some(caller), session_id)
+            .await?
+            .into_iter()
+            .filter(|run| run.status == RunStatus::Done);
+        let turns = answered.flat_map(|run| [("user", run.message), ("assistant", run.reply)]);
+        Ok(turns.map(|(role, content)| HistoryTurn { role: role.to_owned(), content }).collect())
+    }
+}
+
+async fn call_remote(scope: &Scope, chain: &TrustedChain, call: Call) -> TurnResult {
+    let exchange = |scope: Scope| async move {
+        // A mandate that goes along passes the guard when its money is held.
+        if call.chain.is_none() {
+            let action = Action {
+                kind: ActionKind::Entrust,
+                id: format!("agent:{}", call.callee.name),
+                reaches_out: true,
+                ..Action::default()
+            };
+            match scope
+                .pass(chain, json!({"message": call.body.message}), |arguments| Action { arguments, ..action.clone() })
+                .await
+            {
+                Gate::Closed(refusal) => return refusal,
+                Gate::Open(_, permit) => {
+                    if let Err(error) =
+                        scope.studio().authority.settle(permit, Outcome::Done, Used::default(), now()).await
+                    {
+                        return Finish::refused(error);
+                    }
+                }
+            }
+        }
+        call.make(&scope).await
+    };
+    match scope.unless_revoked(chain, exchange).await {
+        (Finish { error: None, output, .. }, _) => Ok(output),
+        (Finish { error: Some(error), output, refused, .. }, revoked) => {
+            let error = revoked.unwrap_or_else(|| if refused { Error::refused(error) } else { Error::failed(error) });
+            Err(Unfinished { error, partial: output })
+        }
+    }
+}

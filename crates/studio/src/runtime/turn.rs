@@ -1,0 +1,271 @@
+//! A project agent's turn, with the guard before every step.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use agents::model::{Message, Model, ModelReply, ModelRequest, Script, ToolCall, ToolSpec};
+use agents::turn::{Host, TurnError, take_turn};
+use async_trait::async_trait;
+use authority::{Action, Outcome, Permit, TrustedChain, Used};
+use futures::future::BoxFuture;
+use protocol::Did;
+use protocol::envelope::Envelope;
+use serde_json::Value;
+
+use super::actions::model_action;
+use super::gate::Gate;
+use super::run::{Scope, TurnResult, Unfinished, stopped};
+use super::sessions::Session;
+use super::trace::{Finish, Step};
+use crate::project::{Agent, Engine};
+use crate::{Error, Result, Topic, now};
+
+const DEFAULT_MAX_STEPS: u32 = 25;
+/// Errs high, since it is charged against a limit when a provider reports no usage.
+const BYTES_PER_TOKEN: usize = 3;
+/// Providers refuse a `max_tokens` above their model's own, so a roomy budget is not passed on as one.
+const SMALLEST_REPLY_LIMIT: u64 = 4096;
+
+/// An agent at work on one request.
+pub(crate) struct Turn {
+    pub scope: Scope,
+    pub agent: Arc<Agent>,
+    /// Who the agent is.
+    pub did: Did,
+    pub chain: TrustedChain,
+    pub envelope: Envelope,
+}
+
+/// What the loop needs, made ready once for the turn.
+struct Prepared {
+    turn: Turn,
+    model: Box<dyn Model>,
+    /// With no messages.
+    request: ModelRequest,
+    /// A sub-agent's words go to its caller, not to the person.
+    speaks_aloud: bool,
+}
+
+impl Turn {
+    /// Boxed, because the future of a whole turn is too deep for its callers to hold inline.
+    pub fn take(self) -> BoxFuture<'static, TurnResult> {
+        Box::pin(self.traced())
+    }
+
+    async fn traced(mut self) -> TurnResult {
+        self.envelope.spending_cap = self.chain.leaf().limits.spending.as_ref().map(|_| self.chain.leaf().limits.cap());
+        let speaks_aloud = self.scope.span.is_none();
+        let scope = self.scope.open(Step::Agent {
+            agent: self.agent.name.clone(),
+            revision: self.agent.revision.clone(),
+            mandate: self.scope.run.describe(&self.chain),
+            envelope: Box::new(self.envelope.clone()),
+        });
+        let chain = self.chain.clone();
+        let result = match scope.unless_revoked(&chain, |scope| Self { scope, ..self }.converse(speaks_aloud)).await {
+            (Err(unfinished), Some(revoked)) => Err(Unfinished { error: revoked, ..unfinished }),
+            (result, _) => result,
+        };
+        scope.finish(Finish::from(&result));
+        result
+    }
+
+    async fn converse(self, speaks_aloud: bool) -> TurnResult {
+        let (studio, stop) = (self.scope.studio().clone(), self.scope.stop.clone());
+        let session = Session::of(&studio, &self.agent, &self.envelope);
+        let mut messages = session.recall().await?;
+        let remembered = messages.len();
+        messages.push(Message::user(&self.envelope.message));
+        let max_steps = self.agent.settings.max_steps.unwrap_or(DEFAULT_MAX_STEPS);
+        let prepared = stop.run_until_cancelled(self.prepare(speaks_aloud)).await.ok_or_else(stopped)??;
+        let result = take_turn(&prepared, &mut messages, max_steps).await;
+        // A message that the model never answered is not remembered, so sending it again does not repeat it.
+        if messages.len() > remembered + 1 {
+            session.remember(&messages[remembered..]).await?;
+        }
+        result.map_err(|error| match error {
+            TurnError::Host(unfinished) => unfinished,
+            TurnError::StepLimit(steps) => Error::refused(format!(
+                "the agent was still calling tools after {steps} steps; raise studio.maxSteps if it needs more"
+            ))
+            .into(),
+        })
+    }
+
+    async fn prepare(self, speaks_aloud: bool) -> Result<Prepared> {
+        let (studio, agent) = (self.scope.studio(), &self.agent);
+        studio.require_trust(std::slice::from_ref(agent)).await?;
+        let model: Box<dyn Model> = match agent.engine {
+            Engine::Hosted(provider) => {
+                Box::new(studio.hosted_model(provider, agent.manifest.model.as_deref().unwrap_or_default()).await?)
+            }
+            Engine::Scripted => Box::new(agent.settings.script.clone().unwrap_or_else(Script::default)),
+            Engine::Remote(_) => {
+                return Err(Error::refused(format!("{} runs elsewhere, and cannot be served from here", agent.name)));
+            }
+        };
+        let toolbox = studio.toolbox(agent).await;
+        let mut warnings = toolbox.problems;
+        let skills = agent
+            .skills()
+            .filter_map(|skill| studio.project.skill(skill).map_err(|error| warnings.push(error.message)).ok());
+        let system: Vec<String> = agent.manifest.system_prompt.iter().cloned().chain(skills).collect();
+        for message in warnings {
+            self.scope.open(Step::Warning { message });
+        }
+        let tools: Vec<ToolSpec> =
+            toolbox.tools.into_iter().chain(agent.sub_agents().map(|callee| self.sub_agent_tool(callee))).collect();
+        let request = ModelRequest {
+            system: (!system.is_empty()).then(|| system.join("\n\n")),
+            messages: Vec::new(),
+            tools,
+            temperature: agent.settings.temperature,
+            max_tokens: agent.settings.max_tokens,
+            parallel_tool_calls: agent.settings.parallel_tool_calls,
+        };
+        Ok(Prepared { turn: self, model, request, speaks_aloud })
+    }
+
+    /// The call as the guard sees it, in this request's context.
+    pub(super) fn action(&self, id: &str, arguments: Value) -> Action {
+        let context = |key: &str| self.envelope.context.get(key).and_then(Value::as_str).map(str::to_owned);
+        let action = self.scope.studio().action_of(&self.agent, &self.chain, id, arguments);
+        Action { room_id: context("roomId"), on_behalf_of: context("onBehalfOf"), ..action }
+    }
+
+    async fn call_tool(&self, scope: &Scope, id: &str, arguments: Value) -> Finish {
+        let (action, permit) = match scope.pass(&self.chain, arguments, |arguments| self.action(id, arguments)).await {
+            Gate::Open(action, permit) => (action, permit),
+            Gate::Closed(refusal) => return refusal,
+        };
+        scope.perform(&action, permit, scope.studio().call_tool(id, &action.arguments)).await
+    }
+}
+
+impl Scope {
+    /// Does what a permit allows, within its time and until the run is stopped, and then settles it.
+    async fn perform(&self, action: &Action, permit: Permit, work: impl Future<Output = (Finish, Outcome)>) -> Finish {
+        let started = Instant::now();
+        let ended = match self.stop.is_cancelled() {
+            true => (Finish::refused(stopped()), Outcome::NotDone),
+            false => self
+                .within(permit.time_left, work)
+                .await
+                .unwrap_or_else(|error| (Finish::failed(error), Outcome::Unknown)),
+        };
+        self.settle(action, permit, ended, started.elapsed()).await
+    }
+
+    /// Tells the ledger how an action ended, and the trace what became of its money.
+    pub(super) async fn settle(
+        &self,
+        action: &Action,
+        permit: Permit,
+        (mut finish, outcome): (Finish, Outcome),
+        time: Duration,
+    ) -> Finish {
+        let settled = self.studio().authority.settle(permit, outcome, Used { tokens: 0, time }, now()).await;
+        self.studio().notices.changed(Topic::Mandates);
+        match (settled, outcome) {
+            (Ok(()), Outcome::Done) => finish.spent_usd = action.amount(),
+            (Ok(()), Outcome::NotDone) => {}
+            (Ok(()), Outcome::Unknown) => finish.held_usd = action.amount(),
+            (Err(error), _) => {
+                self.open(Step::Warning { message: format!("the ledger could not record how this ended: {error}") });
+                finish.held_usd = action.amount();
+            }
+        }
+        finish
+    }
+
+    async fn within<T>(&self, time_left: Option<Duration>, work: impl Future<Output = T>) -> Result<T> {
+        let timed = tokio::time::timeout(time_left.unwrap_or(Duration::MAX), work);
+        let finished = self.stop.run_until_cancelled(timed).await.ok_or_else(stopped)?;
+        finished.map_err(|_| Error::refused("the mandate's executionTimeMs ran out"))
+    }
+}
+
+#[async_trait]
+impl Host for Prepared {
+    type Error = Unfinished;
+
+    async fn complete(&self, messages: &[Message]) -> std::result::Result<ModelReply, Unfinished> {
+        let Turn { scope, agent, chain, .. } = &self.turn;
+        let run = &scope.run;
+        if run.tokens_left() == 0 {
+            return Err(Error::refused(format!(
+                "the run has used its {} tokens; raise studio.tokenBudget if it needs more",
+                run.token_budget
+            ))
+            .into());
+        }
+        let permit = match scope.pass(chain, Value::Null, |_| model_action()).await {
+            Gate::Open(_, permit) => permit,
+            Gate::Closed(refusal) => return Err(Error::refused(refusal.error.unwrap_or_default()).into()),
+        };
+        let tokens_left = permit.tokens_left.unwrap_or(u64::MAX).min(run.tokens_left());
+        let max_tokens =
+            self.request.max_tokens.map(u64::from).or((tokens_left < SMALLEST_REPLY_LIMIT).then_some(tokens_left));
+        let request = ModelRequest {
+            messages: messages.to_vec(),
+            max_tokens: max_tokens.map(|most| most.min(tokens_left) as u32),
+            ..self.request.clone()
+        };
+        let provider = agent.manifest.provider.clone().unwrap_or_default();
+        let model = agent.manifest.model.clone().filter(|_| agent.engine != Engine::Scripted);
+        let scope = scope.open(Step::ModelCall { provider, model, request: Box::new(request.clone()) });
+
+        let (started, mut partial) = (Instant::now(), String::new());
+        let mut on_text = |delta: &str| {
+            partial.push_str(delta);
+            if self.speaks_aloud {
+                run.say(scope.span.unwrap_or_default(), delta);
+            }
+        };
+        let result = scope.within(permit.time_left, self.model.complete(&request, &mut on_text)).await;
+        let result = result.and_then(|reply| reply.map_err(|failure| Error::failed(failure.error)));
+
+        let reply = result.as_ref().ok();
+        let (usage, cost_usd) = (reply.and_then(|reply| reply.usage), reply.and_then(|reply| reply.cost_usd));
+        let tool_calls = reply.map(|reply| reply.tool_calls.clone()).unwrap_or_default();
+        let estimate =
+            || ((serde_json::json!([request, tool_calls]).to_string().len() + partial.len()) / BYTES_PER_TOKEN) as u64;
+        let tokens = usage
+            .map_or_else(|| if reply.is_some() || !partial.is_empty() { estimate() } else { 0 }, |usage| usage.total());
+        run.add_usage(usage, tokens, cost_usd);
+        scope.finish(Finish {
+            error: result.as_ref().err().map(ToString::to_string),
+            tool_calls,
+            usage,
+            cost_usd,
+            ..Finish::with(reply.map_or(&partial, |reply| &reply.text))
+        });
+        if reply.is_some_and(|reply| reply.truncated) {
+            scope.open(Step::Warning {
+                message: "the model stopped at its token limit, so this reply is cut short".to_owned(),
+            });
+        }
+        let used = Used { tokens, time: started.elapsed() };
+        run.studio.authority.settle(permit, Outcome::Done, used, now()).await.map_err(Error::from)?;
+        result.map_err(|error| Unfinished { error, partial })
+    }
+
+    async fn call(&self, call: &ToolCall) -> Message {
+        let turn = &self.turn;
+        let scope = turn.scope.open(Step::ToolCall {
+            tool: call.tool.clone(),
+            arguments: format!("{:#}", call.arguments),
+            reported: false,
+        });
+        let finish = match call.object() {
+            Err(malformed) => Finish::refused(malformed),
+            Ok(_) if call.tool.starts_with("agent:") && turn.agent.declares(&call.tool) => {
+                turn.delegate(&scope, &call.tool, call.arguments.clone()).await
+            }
+            Ok(_) => turn.call_tool(&scope, &call.tool, call.arguments.clone()).await,
+        };
+        let result = finish.error.as_ref().map_or_else(|| call.succeeded(&finish.output), |error| call.failed(error));
+        scope.finish(finish);
+        result
+    }
+}

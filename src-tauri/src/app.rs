@@ -1,0 +1,116 @@
+//! Which `Studio` the window is showing. Opening a project, or trying temporary keys, replaces it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use studio::{Error, Notice, Options, Result, Studio, Topic, Watch};
+use tauri::AppHandle;
+use tauri::ipc::Channel;
+use tempfile::TempDir;
+use tokio::sync::RwLock;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::relay::Relay;
+
+#[derive(Clone)]
+pub struct App {
+    /// An error here, such as a damaged database, is the answer to every command.
+    session: Arc<RwLock<Result<Session>>>,
+    relay: Relay,
+    handle: Arc<OnceLock<AppHandle>>,
+}
+
+struct Session {
+    studio: Studio,
+    /// While on temporary keys: the real data, and the folder that stands in for it.
+    set_aside: Option<(Studio, TempDir)>,
+    _watch: Option<Watch>,
+    _relaying: AbortOnDropHandle<()>,
+}
+
+impl App {
+    /// Returns at once; commands wait until the project is open.
+    pub fn start(project: Option<PathBuf>) -> Self {
+        let session = Arc::new(RwLock::new(Err(Error::failed("the Studio has not opened"))));
+        let app = Self { session: session.clone(), relay: Relay::default(), handle: Arc::default() };
+        let (mut opening, relay) =
+            (session.try_write_owned().expect("nothing else has the lock yet"), app.relay.clone());
+        tauri::async_runtime::spawn(async move {
+            let open = async {
+                let last = Studio::open_last(Options::from_environment(PathBuf::new(), true)?).await?;
+                if let Some(project) = project { last.switch_to(&project).await } else { Ok(last) }
+            };
+            *opening = open.await.map(|studio| Session::new(studio, None, &relay));
+        });
+        app
+    }
+
+    pub fn attach(&self, handle: AppHandle) {
+        self.handle.get_or_init(|| handle);
+    }
+
+    pub fn handle(&self) -> Result<&AppHandle> {
+        self.handle.get().ok_or_else(|| Error::failed("the window has not opened"))
+    }
+
+    pub fn listen(&self, channel: Channel<Vec<Notice>>) {
+        self.relay.connect(channel);
+    }
+
+    pub async fn studio(&self) -> Result<Studio> {
+        self.session.read().await.as_ref().map(|session| session.studio.clone()).map_err(Clone::clone)
+    }
+
+    /// Shows `next` in place of the current project, whose runs and servers stop.
+    pub async fn show(&self, next: Studio) -> Result<()> {
+        self.replace(async |current| Ok((next, current.set_aside.take()))).await
+    }
+
+    pub async fn use_temporary_keys(&self) -> Result<()> {
+        self.replace(async |current| {
+            let folder =
+                TempDir::new().map_err(|error| Error::failed(format!("cannot make a temporary folder: {error}")))?;
+            let temporary = current.studio.with_temporary_keys(folder.path()).await?;
+            let real = current.set_aside.take().map_or_else(|| current.studio.clone(), |(real, _)| real);
+            Ok((temporary, Some((real, folder))))
+        })
+        .await
+    }
+
+    pub async fn leave_temporary_keys(&self) -> Result<()> {
+        self.replace(async |current| {
+            let real = current.set_aside.as_ref().map_or(&current.studio, |(real, _)| real);
+            Ok((real.switch_to(current.studio.project_root()).await?, None))
+        })
+        .await
+    }
+
+    pub async fn close(&self) {
+        let closed = std::mem::replace(&mut *self.session.write().await, Err(Error::failed("the Studio is closing")));
+        if let Ok(session) = closed {
+            session.studio.close().await;
+        }
+    }
+
+    async fn replace(
+        &self,
+        next: impl AsyncFnOnce(&mut Session) -> Result<(Studio, Option<(Studio, TempDir)>)>,
+    ) -> Result<()> {
+        let mut session = self.session.write().await;
+        let current = session.as_mut().map_err(|error| error.clone())?;
+        let (studio, set_aside) = next(current).await?;
+        current.studio.close().await;
+        *current = Session::new(studio, set_aside, &self.relay);
+        self.relay.send(Topic::ALL.map(|topic| Notice::Changed { topic }).into());
+        Ok(())
+    }
+}
+
+impl Session {
+    fn new(studio: Studio, set_aside: Option<(Studio, TempDir)>, relay: &Relay) -> Self {
+        // Without a watch, outside edits still apply; they just do not show until the screen is visited again.
+        let watch = studio.watch().inspect_err(|error| tracing::warn!("{error}")).ok();
+        let relaying = AbortOnDropHandle::new(tokio::spawn(relay.clone().forward(studio.notices())));
+        Self { studio, set_aside, _watch: watch, _relaying: relaying }
+    }
+}

@@ -1,0 +1,16 @@
+use studio::identity::AgentIdentity;
+use studio::project::{AgentCheck, AgentSource, ProjectOverview, ToolRule, TrustItem};
+
+commands! { |_, studio|
+    project() -> ProjectOverview => studio.project_overview().await;
+    agent_source(name: String) -> AgentSource => studio.agent_source(&name);
+    check_agent(text: String) -> AgentCheck => Ok(studio.check_agent(&text));
+    save_agent(name: String, text: String, revision: Option<String>) -> AgentSource =>
+        studio.save_agent(&name, &text, revision.as_deref()).await;
+    delete_agent(name: String) -> () => studio.delete_agent(&name);
+    make_agent_identity(name: String) -> Option<AgentIdentity> => studio.make_agent_identity(&name).await;
+
+    mark_tool(id: String, rule: Option<ToolRule>) -> () => studio.mark_tool(&id, rule).await;
+    trust_items() -> Vec<TrustItem> => studio.trust_items().await;
+    trust_project(digests: Vec<String>) -> Vec<TrustItem> => studio.trust_project(Some(digests)).await;
+}

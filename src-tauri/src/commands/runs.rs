@@ -1,0 +1,16 @@
+use authority::Answer;
+use protocol::Did;
+use studio::runtime::{RunDetail, RunRequest, RunSummary, WaitingApproval};
+
+commands! { |_, studio|
+    start_run(request: RunRequest) -> RunSummary => studio.start_run(request).await.map(|run| run.summary);
+    stop_run(id: String) -> () => { studio.stop_run(&id); Ok(()) };
+    runs(before: Option<String>, limit: u32) -> Vec<RunSummary> => studio.runs(before.as_deref(), limit).await;
+    session_runs(agent: String, caller: Option<Did>, session_id: String) -> Vec<RunSummary> =>
+        studio.session_runs(&agent, caller.as_ref(), &session_id).await;
+    run(id: String) -> RunDetail => studio.run_detail(&id).await;
+    save_bearer(url: String, token: String) -> () => studio.save_bearer(&url, token).await;
+
+    approvals() -> Vec<WaitingApproval> => studio.approvals().await;
+    answer_approval(id: String, answer: Answer) -> () => studio.answer_approval(&id, answer).await;
+}

@@ -1,0 +1,30 @@
+use std::path::PathBuf;
+
+use agents::model::Provider;
+use studio::project::Starter;
+use studio::workspace::{Progress, Workspace};
+use studio::{KeyStorage, ProviderSettings};
+
+commands! { |app, studio|
+    workspace() -> Workspace => studio.workspace().await;
+    progress() -> Progress => studio.progress().await;
+    open_project(path: PathBuf) -> () => app.show(studio.switch_to(&path).await?).await;
+    open_example() -> () => app.show(studio.switch_to_example().await?).await;
+    create_project(path: PathBuf, starter: Starter) -> () =>
+        app.show(studio.switch_to(&studio.create_project(&path, starter).await?).await?).await;
+
+    choose_folder() -> Option<String> => app.choose(|dialog| dialog.blocking_pick_folder()).await;
+    choose_file() -> Option<String> => app.choose(|dialog| dialog.blocking_pick_file()).await;
+    choose_new_file(name: String) -> Option<String> =>
+        app.choose(|dialog| dialog.set_file_name(name).blocking_save_file()).await;
+
+    key_storage() -> KeyStorage => Ok(studio.key_storage().await);
+    unlock_vault(passphrase: String) -> () => studio.unlock_vault(passphrase.into()).await;
+    use_temporary_keys() -> () => app.use_temporary_keys().await;
+    leave_temporary_keys() -> () => app.leave_temporary_keys().await;
+
+    providers() -> Vec<ProviderSettings> => studio.providers().await;
+    save_provider(provider: Provider, base_url: Option<String>, api_key: Option<String>) -> () =>
+        studio.save_provider(provider, base_url, api_key).await;
+    provider_models(provider: Provider) -> Vec<String> => studio.provider_models(provider).await;
+}
