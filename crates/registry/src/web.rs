@@ -99,7 +99,7 @@ mod tests {
                 let mut reply = Message::from_vec(&packet[..length]).unwrap().into_response();
                 let name = reply.queries[0].name().clone();
                 if name.to_ascii() == known {
-                    let text = TXT::new(strings.map(str::to_owned).to_vec());
+                    let text = TXT::try_new(strings.into_iter().map(str::as_bytes)).unwrap();
                     reply.add_answer(Record::from_rdata(name, 60, RData::TXT(text)));
                 } else {
                     reply.metadata.response_code = ResponseCode::NXDomain;

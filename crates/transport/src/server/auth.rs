@@ -53,7 +53,8 @@ impl<A: Agent> Served<A> {
     pub(super) fn check_bearer(&self, request: &Received) -> Result<(), Refusal> {
         let ServerAuth::Bearer(token) = &self.server.auth else { return Ok(()) };
         let given = request.header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
-        let matches = |given: &str| given.trim().as_bytes().ct_eq(token.expose_secret().trim().as_bytes()).into();
+        let given = given.map(str::trim).filter(|given| !given.is_empty());
+        let matches = |given: &str| given.as_bytes().ct_eq(token.expose_secret().trim().as_bytes()).into();
         if given.is_some_and(matches) { Ok(()) } else { Err(Refusal::new(401, "Bearer token required")) }
     }
 

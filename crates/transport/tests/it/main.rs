@@ -1,0 +1,5 @@
+mod client;
+mod messages;
+mod sdk;
+mod server;
+mod support;
