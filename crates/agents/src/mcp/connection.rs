@@ -84,9 +84,11 @@ impl Connection {
 
     pub async fn list_tools(&self) -> Result<Vec<McpTool>, McpError> {
         let tools = self.query(|session| async move {
-            let listed = session.service.list_all_tools().await;
-            listed
-                .or_else(|error| if offers(&session, |can| can.tools.is_some()) { Err(error) } else { Ok(Vec::new()) })
+            // Some servers have tools without declaring so.
+            match session.service.list_all_tools().await {
+                Err(ServiceError::McpError(_)) if !offers(&session, |can| can.tools.is_some()) => Ok(Vec::new()),
+                listed => listed,
+            }
         });
         Ok(tools.await?.into_iter().map(McpTool::new).collect())
     }

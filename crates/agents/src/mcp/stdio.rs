@@ -11,7 +11,7 @@ use rmcp::RoleClient;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
@@ -75,15 +75,13 @@ async fn sort_output(stdout: ChildStdout, mut sink: DuplexStream, limit: usize, 
     }
 
     let mut stdout = BufReader::new(stdout);
-    // One byte past the limit is passed on, for rmcp to fail the request that the line answers.
-    while let Some(line) = read_line(&mut stdout, limit + 1).await? {
-        if line.trim_ascii_start().starts_with(b"{")
-            && (line.len() > limit || serde_json::from_slice::<JsonRpc>(&line).is_ok())
-        {
-            sink.write_all(&line).await?;
-            sink.write_all(b"\n").await?;
+    while let Some(line) = read_line(&mut stdout, limit).await? {
+        // An oversized line streams through to rmcp, which finds the request that it answers and fails it.
+        let is_message = || !line.ends_with(b"\n") || serde_json::from_slice::<JsonRpc>(&line).is_ok();
+        if line.trim_ascii_start().starts_with(b"{") && is_message() {
+            copy_whole_line(line, &mut stdout, &mut sink).await?;
         } else {
-            log.push(&String::from_utf8_lossy(&line));
+            log_line(line, &mut stdout, &log).await?;
         }
     }
     Ok(())
@@ -92,22 +90,32 @@ async fn sort_output(stdout: ChildStdout, mut sink: DuplexStream, limit: usize, 
 async fn log_errors(stderr: ChildStderr, log: Arc<ServerLog>) -> io::Result<()> {
     let mut stderr = BufReader::new(stderr);
     while let Some(line) = read_line(&mut stderr, PIPE_BYTES).await? {
-        log.push(&String::from_utf8_lossy(&line));
+        log_line(line, &mut stderr, &log).await?;
     }
     Ok(())
 }
 
-/// The first `limit` bytes of the next line. The rest of it is read and dropped.
+async fn log_line(start: Vec<u8>, reader: &mut (impl AsyncBufRead + Unpin), log: &ServerLog) -> io::Result<()> {
+    log.push(&String::from_utf8_lossy(&start));
+    copy_whole_line(start, reader, &mut tokio::io::sink()).await
+}
+
+/// The next line with its newline, or its first `limit` bytes.
 async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
-    if reader.take(limit as u64).read_until(b'\n', &mut line).await? == 0 {
-        return Ok(None);
+    let length = reader.take(limit as u64).read_until(b'\n', &mut line).await?;
+    Ok((length > 0).then_some(line))
+}
+
+async fn copy_whole_line(
+    start: Vec<u8>,
+    reader: &mut (impl AsyncBufRead + Unpin),
+    writer: &mut (impl AsyncWrite + Unpin),
+) -> io::Result<()> {
+    let mut next = Some(start);
+    while let Some(piece) = next {
+        writer.write_all(&piece).await?;
+        next = if piece.ends_with(b"\n") { None } else { read_line(reader, PIPE_BYTES).await? };
     }
-    if line.pop_if(|last| *last == b'\n').is_none() {
-        let mut rest = Vec::new();
-        while reader.take(PIPE_BYTES as u64).read_until(b'\n', &mut rest).await? > 0 && !rest.ends_with(b"\n") {
-            rest.clear();
-        }
-    }
-    Ok(Some(line))
+    Ok(())
 }

@@ -19,7 +19,7 @@ pub struct ModelFailure {
 pub enum ModelError {
     #[error("the {provider} base URL cannot be used: {reason}")]
     BaseUrl { provider: Provider, reason: String },
-    #[error("{0} needs an API key; add one in Settings or set {variable}", variable = .0.key_variable().unwrap_or("it"))]
+    #[error("{0} needs an API key; add one in Settings or set {name}", name = .0.key_variable().unwrap_or("it"))]
     MissingKey(Provider),
     #[error("the {0} API key holds characters that no key has; paste it again")]
     MalformedKey(Provider),

@@ -15,8 +15,7 @@ pub(super) fn translate(provider: Provider, request: &ModelRequest, names: &Tool
             .with_description(&tool.description)
             .with_schema(schema::for_provider(&tool.input_schema))
     });
-    let mut chat = ChatRequest::default();
-    chat.tools = (!request.tools.is_empty()).then(|| tools.collect());
+    let mut chat = ChatRequest { tools: (!request.tools.is_empty()).then(|| tools.collect()), ..Default::default() };
 
     let mut options = ChatOptions::default()
         .with_capture_usage(true)

@@ -1,0 +1,5 @@
+mod failures;
+mod history;
+mod mock;
+mod script;
+mod streams;
