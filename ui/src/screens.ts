@@ -2,6 +2,8 @@ import * as icons from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import type { ScreenId } from "./shell/router";
 import { StartScreen } from "./start/StartScreen";
+import { ProjectSwitcher } from "./workspace/ProjectSwitcher";
+import { Recoveries } from "./workspace/Recoveries";
 
 export type ScreenEntry = {
   label: string;
@@ -20,7 +22,8 @@ export const screens: Record<ScreenId, ScreenEntry> = {
 
 /** Parts of the window that belong to no screen. */
 export const slots: { projectSwitcher?: ComponentType; overlays: ComponentType[] } = {
-  overlays: [],
+  projectSwitcher: ProjectSwitcher,
+  overlays: [Recoveries],
 };
 
 export function onDemand<Name extends string>(load: () => Promise<Record<NoInfer<Name>, ComponentType>>, name: Name) {

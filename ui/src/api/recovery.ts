@@ -12,13 +12,16 @@ export function registerRecovery(code: string, recovery: Recovery): () => void {
   return () => void recoveries.delete(code);
 }
 
-/** Like `call`, but tries once more after a registered recovery succeeds. */
+/** Like `call`, but tries again after a registered recovery succeeds, once for each kind of error. */
 export async function act<Name extends CommandName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
-  try {
-    return await call(name, args);
-  } catch (thrown) {
-    const error = toStudioError(thrown);
-    if (await recoveries.get(error.code)?.(error)) return call(name, args);
-    throw error;
+  const recovered = new Set<string>();
+  for (;;) {
+    try {
+      return await call(name, args);
+    } catch (thrown) {
+      const error = toStudioError(thrown);
+      if (recovered.has(error.code) || !(await recoveries.get(error.code)?.(error))) throw error;
+      recovered.add(error.code);
+    }
   }
 }

@@ -3,6 +3,7 @@ import { lazy, Suspense, useEffect, useState } from "react";
 import { refetchChanged, useNotices } from "../api";
 import { Loading } from "../components";
 import { screens, slots } from "../screens";
+import { WorkspaceFrame } from "../workspace/WorkspaceFrame";
 import { runShortcut, useShortcut } from "./actions";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Rail } from "./Rail";
@@ -32,11 +33,13 @@ export function App() {
     <div className="app">
       <Rail current={screen} onOpenPalette={() => setPaletteOpen(true)} />
       <main>
-        <ErrorBoundary key={screen}>
-          <Suspense fallback={<Loading />}>
-            <View />
-          </Suspense>
-        </ErrorBoundary>
+        <WorkspaceFrame>
+          <ErrorBoundary key={screen}>
+            <Suspense fallback={<Loading />}>
+              <View />
+            </Suspense>
+          </ErrorBoundary>
+        </WorkspaceFrame>
       </main>
       <Suspense>{paletteOpen && <Palette onClose={() => setPaletteOpen(false)} />}</Suspense>
       <Suspense>

@@ -29,6 +29,14 @@ export function revisit(screen: ScreenId) {
   if (screen !== current.get().screen) navigate(lastVisit.get(screen) ?? ({ screen } as Route));
 }
 
+/** Stays on this screen, but drops every parameter and the history: they name things of another workspace. */
+export function forgetRoutes() {
+  lastVisit.clear();
+  behind.length = 0;
+  ahead.length = 0;
+  current.set({ screen: current.get().screen } as Route);
+}
+
 export const goBack = () => step(behind, ahead);
 export const goForward = () => step(ahead, behind);
 export const useRoute = () => useStore(current);

@@ -8,3 +8,9 @@ export function useDraft<T>(key: string, initial: T, { persist = false } = {}): 
   const store = drafts.get(key) as Store<T>;
   return [useStore(store), store.set];
 }
+
+/** Drops every draft but the widths of panes, which belong to the window and not to a project. */
+export function forgetDrafts() {
+  for (const key of drafts.keys()) if (!key.startsWith("pane:")) drafts.delete(key);
+  for (const key of Object.keys(localStorage)) if (/^draft:(?!pane:)/.test(key)) localStorage.removeItem(key);
+}

@@ -1,0 +1,42 @@
+import { ChevronsUpDown, Folder, FolderOpen, FolderPlus, Plane } from "lucide-react";
+import { lazy, Suspense, useRef, useState } from "react";
+import { useAction } from "../api";
+import { Menu } from "../components";
+import { toastError, useShortcut } from "../shell";
+import { followSwitch, useWorkspace } from "./current";
+
+const ProjectDialog = lazy(() => import("./ProjectDialog"));
+
+export function ProjectSwitcher() {
+  const workspace = useWorkspace().data;
+  const button = useRef<HTMLButtonElement>(null);
+  const [dialog, setDialog] = useState<"open" | "create">();
+  const open = useAction("open_project", { onSuccess: followSwitch, onError: toastError });
+  const openExample = useAction("open_example", { onSuccess: followSwitch, onError: toastError });
+  useShortcut({ label: "Create a project", run: () => setDialog("create") });
+  useShortcut({ label: "Open a folder", run: () => setDialog("open") });
+  useShortcut({ label: "Switch project", shortcut: "switchProject", run: () => button.current?.click() });
+
+  const recent = (workspace?.recent ?? []).map((path) => ({
+    label: path.replace(/^(.*)[\\/]([^\\/]+)$/, "$2 · $1"),
+    icon: Folder,
+    onSelect: () => open.mutate({ path }),
+  }));
+  const items = [
+    ...recent,
+    { label: "Travel example", icon: Plane, disabled: workspace?.isExample, onSelect: () => openExample.mutate({}) },
+    { label: "Open a folder…", icon: FolderOpen, onSelect: () => setDialog("open") },
+    { label: "Create a project…", icon: FolderPlus, onSelect: () => setDialog("create") },
+  ];
+  return (
+    <>
+      <Menu ref={button} label="Switch project" items={items}>
+        <span className="rail-label" title={workspace?.projectPath}>
+          {workspace?.isExample ? "Travel example" : (workspace?.projectName ?? "Mandate Studio")}
+        </span>
+        <ChevronsUpDown />
+      </Menu>
+      <Suspense>{dialog && <ProjectDialog purpose={dialog} onClose={() => setDialog(undefined)} />}</Suspense>
+    </>
+  );
+}
