@@ -15,7 +15,7 @@ export async function call<Name extends CommandName>(name: Name, args: ArgsOf<Na
 }
 
 export function toStudioError(thrown: unknown): StudioError {
-  if (thrown instanceof Error) return { code: "window", message: thrown.message };
+  if (thrown instanceof Error) return { code: "failed", message: thrown.message };
   if (typeof thrown === "object" && thrown !== null && "code" in thrown) return thrown as StudioError;
-  return { code: "window", message: String(thrown) };
+  return { code: "failed", message: String(thrown) };
 }

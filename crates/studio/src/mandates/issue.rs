@@ -69,6 +69,9 @@ impl Studio {
         let grantee = self.who(&draft.to).await?;
         let chain = match &parent {
             Some(parent) => {
+                if draft.jwt == Some(true) && parent.links()[0].form != Form::Jwt {
+                    return Err(Error::refused("a chain cannot mix forms, and this one is not made of JWTs"));
+                }
                 let holder = &parent.leaf().grantee;
                 if draft.from.is_some() && self.who_or_person(draft.from.as_deref()).await? != *holder {
                     return Err(Error::refused(protocol::mandate::IssueError::NotHolder(holder.clone())));

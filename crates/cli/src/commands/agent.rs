@@ -1,0 +1,90 @@
+use clap::Subcommand;
+use protocol::manifest::AuthKind;
+use serde_json::json;
+use studio::serving::ServeRequest;
+use studio::{Code, Result, Studio};
+
+use crate::output::{BAD, Exit, Output, WAITING, paint, plain, table, word};
+use crate::{input, terminal};
+
+#[derive(Clone, Subcommand)]
+pub enum AgentCommand {
+    /// Print an agent file's manifest as understood, or its errors with line and column
+    Check { file: String },
+    /// List the project's agents
+    List,
+    /// Serve an agent on loopback until interrupted
+    Serve {
+        agent: String,
+        /// 0 picks a free one
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+        /// none, bearer (the token is AROHA_BEARER_TOKEN) or aroha-sig; as the manifest says unless set
+        #[arg(long, value_parser = input::choice::<AuthKind>)]
+        auth: Option<AuthKind>,
+        /// What callers who bring no chain share; the default mandate unless set
+        #[arg(long, value_name = "CHAIN")]
+        mandate: Option<String>,
+    },
+}
+
+impl AgentCommand {
+    pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+        match self {
+            Self::Check { file } => check(&file, studio, output),
+            Self::List => output.show(&studio.project_overview().await?.agents, |agents| {
+                let rows = agents.iter().map(|agent| {
+                    let provider =
+                        agent.manifest.as_ref().and_then(|manifest| manifest.provider.clone()).unwrap_or_default();
+                    let note = agent
+                        .error
+                        .as_ref()
+                        .map(ToString::to_string)
+                        .or_else(|| Some(agent.identity.as_ref()?.party.did.to_string()));
+                    [agent.name.clone(), provider, note.unwrap_or_default()]
+                });
+                table(
+                    ["NAME", "PROVIDER", "DID OR ERROR"],
+                    rows,
+                    "This folder has no agents. Make a project with `studioctl init`.",
+                )
+            }),
+            Self::Serve { agent, port, auth, mandate } => {
+                let (mandate, bearer) =
+                    (mandate.as_deref().map(input::chain).transpose()?, std::env::var("AROHA_BEARER_TOKEN").ok());
+                let serving = studio.serve(ServeRequest { agent, port, auth, bearer, mandate }).await?;
+                let interrupted = terminal::interruption()?;
+                output.show(&serving, |serving| {
+                    format!(
+                        "Serving {} at {} as {} (auth: {})",
+                        plain(&serving.agent),
+                        serving.url,
+                        serving.did,
+                        word(serving.auth)
+                    )
+                })?;
+                interrupted.await;
+                Ok(Exit::Done)
+            }
+        }
+    }
+}
+
+fn check(file: &str, studio: &Studio, output: Output) -> Result<Exit> {
+    let checked = studio.check_agent_file(file)?;
+    for problem in checked.problems.iter().filter(|problem| !output.json || problem.warning) {
+        let label = if problem.warning { paint(WAITING, "warning") } else { paint(BAD, "error") };
+        anstream::eprintln!("{label}: {}, {}", plain(file), plain(problem));
+    }
+    if let Some(manifest) = &checked.manifest {
+        return output.show(manifest, |manifest| plain(format!("{:#}", json!(manifest))));
+    }
+    if output.json {
+        let errors: Vec<_> = checked.problems.iter().filter(|problem| !problem.warning).collect();
+        let message = format!("{file}, {}", errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "));
+        output.show(&json!({"error": {"code": Code::Refused, "message": message, "problems": errors}}), |_| {
+            String::new()
+        })?;
+    }
+    Ok(Exit::Refused)
+}

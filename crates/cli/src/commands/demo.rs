@@ -1,0 +1,20 @@
+use studio::Result;
+
+use super::mandate::render_chain;
+use crate::output::{Exit, Output, STRONG, paint, plain};
+use crate::trace;
+
+pub async fn run(output: Output) -> Result<Exit> {
+    output.show(&studio::demo().await?, |demo| {
+        let sections = [
+            ("The request".to_owned(), plain(&demo.run.summary.message)),
+            ("The trace (scripted agents, real signed HTTP and MCP)".to_owned(), trace::render(&demo.run)),
+            ("The mandate chain afterwards".to_owned(), render_chain(&demo.mandate.links)),
+            (
+                "Published to the built-in hub".to_owned(),
+                format!("didHash   {}\nmanifest  {}", demo.did_hash, demo.manifest_cid),
+            ),
+        ];
+        sections.map(|(title, body)| format!("{}\n{body}\n", paint(STRONG, title))).join("\n")
+    })
+}

@@ -1,0 +1,83 @@
+//! One module for each group of commands.
+
+mod agent;
+mod approvals;
+mod demo;
+mod hub;
+mod identity;
+mod ledger;
+mod mandate;
+mod project;
+mod run;
+
+use clap::Subcommand;
+use studio::{Result, Studio};
+
+use crate::output::{Exit, Output};
+
+#[derive(Clone, Subcommand)]
+pub enum Command {
+    /// Run the travel example in a temporary folder, with no keychain or network
+    Demo,
+    /// Make a project
+    Init(project::Init),
+    /// Trust the project's MCP servers and tool rules as they are now defined
+    Trust,
+    /// Make and manage identities and keys
+    #[command(subcommand)]
+    Identity(identity::IdentityCommand),
+    /// Issue, narrow, verify and question mandates
+    #[command(subcommand)]
+    Mandate(mandate::MandateCommand),
+    /// Check and serve agents
+    #[command(subcommand)]
+    Agent(agent::AgentCommand),
+    /// Send a message to an agent
+    Run(run::Run),
+    /// Past runs and their traces
+    #[command(subcommand)]
+    Runs(run::RunsCommand),
+    /// Steps that wait for a person
+    #[command(subcommand)]
+    Approvals(approvals::ApprovalsCommand),
+    /// What was spent and what is held
+    #[command(subcommand)]
+    Ledger(ledger::LedgerCommand),
+    /// The log of every grant, decision and payment
+    #[command(subcommand)]
+    Audit(ledger::AuditCommand),
+    /// Serve the built-in hub, or search a registry
+    #[command(subcommand)]
+    Hub(hub::HubCommand),
+    /// Publish an agent's manifest to the registry
+    Publish(hub::Publish),
+}
+
+impl Command {
+    /// Runs it if it needs no data folder.
+    pub async fn run_alone(&self, output: Output) -> Option<Result<Exit>> {
+        match self {
+            Self::Demo => Some(demo::run(output).await),
+            Self::Audit(ledger::AuditCommand::Verify(verify)) => Some(verify.run(output)),
+            _ => None,
+        }
+    }
+
+    pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+        match self {
+            Self::Demo => demo::run(output).await,
+            Self::Init(command) => command.run(studio, output).await,
+            Self::Trust => project::trust(studio, output).await,
+            Self::Identity(command) => command.run(studio, output).await,
+            Self::Mandate(command) => command.run(studio, output).await,
+            Self::Agent(command) => command.run(studio, output).await,
+            Self::Run(command) => command.run(studio, output).await,
+            Self::Runs(command) => command.run(studio, output).await,
+            Self::Approvals(command) => command.run(studio, output).await,
+            Self::Ledger(command) => command.run(studio, output).await,
+            Self::Audit(command) => command.run(studio, output).await,
+            Self::Hub(command) => command.run(studio, output).await,
+            Self::Publish(command) => command.run(studio, output).await,
+        }
+    }
+}

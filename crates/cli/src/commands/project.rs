@@ -1,0 +1,33 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+use studio::project::Starter;
+use studio::{Result, Studio};
+
+use crate::output::{Exit, Output, STRONG, paint, plain};
+
+#[derive(Clone, clap::Args)]
+pub struct Init {
+    /// The project folder, unless --project names it
+    dir: Option<PathBuf>,
+    /// echo (one scripted agent) or travel (the whole example)
+    #[arg(long, value_name = "NAME", default_value = "echo")]
+    template: Starter,
+}
+
+impl Init {
+    pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+        let path = studio.create_project(self.dir.as_deref().unwrap_or(studio.project_root()), self.template).await?;
+        output.show(&json!({"path": path}), |_| format!("Made a project in {}", plain(path.display())))
+    }
+}
+
+pub async fn trust(studio: &Studio, output: Output) -> Result<Exit> {
+    output.show(&studio.trust_project(None).await?, |items| match items.as_slice() {
+        [] => "This project defines nothing that needs trust.".to_owned(),
+        _ => items
+            .iter()
+            .map(|item| format!("Trusted {} {}\n", paint(STRONG, &item.subject), plain(&item.definition)))
+            .collect(),
+    })
+}
