@@ -18,6 +18,24 @@ export type ScreenEntry = {
 /** Every screen, in the rail's order. All but the first load on demand. */
 export const screens: Record<ScreenId, ScreenEntry> = {
   start: { label: "Start", icon: icons.House, view: StartScreen },
+  agents: { label: "Agents", icon: icons.Bot, view: onDemand(() => import("./agents/AgentsScreen"), "AgentsScreen") },
+  mandates: {
+    label: "Mandates",
+    icon: icons.Network,
+    view: onDemand(() => import("./mandates/MandatesScreen"), "MandatesScreen"),
+  },
+  hub: { label: "Hub", icon: icons.Globe, view: onDemand(() => import("./hub/HubScreen"), "HubScreen") },
+  ledger: {
+    label: "Ledger",
+    icon: icons.Wallet,
+    view: onDemand(() => import("./ledger/LedgerScreen"), "LedgerScreen"),
+  },
+  settings: {
+    label: "Settings",
+    icon: icons.Settings,
+    view: onDemand(() => import("./settings/SettingsScreen"), "SettingsScreen"),
+    footer: true,
+  },
 };
 
 /** Parts of the window that belong to no screen. */

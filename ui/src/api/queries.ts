@@ -24,6 +24,7 @@ type QueryOptions = {
   /** Shows the last result while new arguments load, as a search or a validator should. */
   keepPrevious?: boolean;
   staleTime?: number;
+  gcTime?: number;
 };
 
 /** Reads from Rust, and reads again whenever one of `topics` changes. */

@@ -1,7 +1,7 @@
 import "./CodeEditor.css";
 import { json } from "@codemirror/lang-json";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, EditorState, type Text } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
@@ -39,6 +39,7 @@ export default function CodeEditor({ label, value, onChange, problems }: CodeEdi
       extensions: [
         basicSetup,
         json(),
+        readOnly ? [] : lintGutter(),
         syntaxHighlighting(colours),
         EditorView.lineWrapping,
         EditorState.readOnly.of(readOnly),

@@ -1,0 +1,68 @@
+import { useEffect, useSyncExternalStore } from "react";
+import { type AgentSource, queryClient, useAction, useQueryOf } from "../api";
+import { createStore, useStore } from "../shell";
+
+/** `base` is the revision of the file that the edit began from. */
+type Draft = { text: string; base: string | null };
+
+/** By project folder, then by agent. Each belongs to a file, so it waits there while another project is open. */
+const drafts = createStore<Record<string, Record<string, Draft>>>({}, "agent-drafts");
+
+const draftsIn = (project: string) => new Map(Object.entries(drafts.get()[project] ?? {}));
+
+function setDraft(project: string, name: string, draft: Draft | undefined) {
+  const kept = draftsIn(project);
+  if (draft) kept.set(name, draft);
+  else kept.delete(name);
+  drafts.set((all) => ({ ...all, [project]: Object.fromEntries(kept) }));
+}
+
+/** The agents with unsaved edits. It changes only when they do, not with each key that is pressed. */
+export function useDraftNames(project: string): string[] {
+  return JSON.parse(useSyncExternalStore(drafts.subscribe, () => JSON.stringify([...draftsIn(project).keys()])));
+}
+
+/** An agent's text: the file's while there is no edit, and the edit's until it is saved or discarded. */
+export function useAgentText(project: string, name: string) {
+  const source = useQueryOf("agent_source", { name }, ["project"]);
+  const file = source.error ? undefined : source.data;
+  useStore(drafts);
+  const current = () => draftsIn(project).get(name);
+  const draft = current();
+  const keep = (text: string, base: string | null, onDisk?: AgentSource) =>
+    setDraft(project, name, text === onDisk?.text ? undefined : { text, base });
+
+  const isOnDisk = draft !== undefined && draft.text === file?.text && !source.isFetching;
+  useEffect(() => {
+    if (isOnDisk) setDraft(project, name, undefined);
+  }, [isOnDisk, project, name]);
+
+  const saving = useAction("save_agent", {
+    onSuccess: (saved) => {
+      queryClient.setQueryData(["agent_source", { name }], saved);
+      // More may have been typed while it was being saved.
+      keep(current()?.text ?? saved.text, saved.revision, saved);
+    },
+    onError: () => source.refetch(),
+  });
+  const saveOver = (revision: string | null) => draft && saving.mutate({ name, text: draft.text, revision });
+
+  return {
+    text: draft?.text ?? file?.text,
+    dirty: draft !== undefined,
+    readError: source.error,
+    /** The file as it now is, if it changed underneath the edit. */
+    theirs: draft && file && draft.base !== file.revision && !saving.isPending ? file : undefined,
+    saving,
+    edit(change: (text: string) => string) {
+      const { text, base } = current() ?? { text: file?.text ?? "", base: file?.revision ?? null };
+      keep(change(text), base, file);
+    },
+    save: () => saveOver(draft?.base ?? null),
+    saveOver,
+    discard() {
+      saving.reset();
+      setDraft(project, name, undefined);
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { useState } from "react";
+import { Button, Callout, ConfirmDialog, Field, TextInput } from "../components";
+
+type KeyFieldProps = {
+  value: string;
+  onChange: (value: string) => void;
+  hasKey: boolean;
+  optional: boolean;
+  fromEnvironment: boolean;
+  autoFocus?: boolean;
+};
+
+/** Write-only: Rust says whether there is a key, and never what it is. */
+export function ApiKeyField({ hasKey, optional, fromEnvironment, ...input }: KeyFieldProps) {
+  const unset = optional ? "Optional" : "Paste a key";
+  const placeholder = fromEnvironment ? "From the environment" : hasKey ? "Saved. Type to replace it" : unset;
+  return (
+    <Field label="API key">
+      <TextInput type="password" placeholder={placeholder} disabled={fromEnvironment} {...input} />
+    </Field>
+  );
+}
+
+export function RemoveKey({ owner, onConfirm }: { owner: string; onConfirm: () => void }) {
+  const [confirming, setConfirming] = useState(false);
+  const confirm = () => {
+    setConfirming(false);
+    onConfirm();
+  };
+  return (
+    <>
+      <Button variant="ghost" onClick={() => setConfirming(true)}>
+        Remove key
+      </Button>
+      {confirming && (
+        <ConfirmDialog
+          title="Remove this API key?"
+          confirmLabel="Remove"
+          danger
+          onConfirm={confirm}
+          onClose={() => setConfirming(false)}
+        >
+          <p>
+            The key for {owner} is deleted from this machine. It stays valid until you revoke it where it was issued.
+          </p>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}
+
+export function Overrides({ variables }: { variables: string[] }) {
+  if (variables.length === 0) return null;
+  return (
+    <Callout>
+      The environment overrides what is saved here: <code>{variables.join(", ")}</code>
+    </Callout>
+  );
+}
+
+export const isKeyVariable = (name: string) => name.endsWith("_KEY");
+
+/** Enter in a field saves. These cards are not forms, because the dialogs inside them are. */
+export const onEnter = (save: () => void) => (event: React.KeyboardEvent) => {
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) save();
+};
