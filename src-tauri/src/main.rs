@@ -31,7 +31,7 @@ fn subscribe(app: State<'_, App>, channel: Channel<Vec<Notice>>) {
 }
 
 fn main() -> tauri::Result<()> {
-    tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).with_writer(std::io::stderr).init();
+    studio::log_to_stderr();
     // The database opens while the webview starts, so neither waits for the other.
     let app = App::start(std::env::args_os().nth(1).map(Into::into));
     let context = tauri::generate_context!();

@@ -7,6 +7,7 @@ mod guard;
 mod ledger;
 mod mandates;
 mod payments;
+mod policy;
 mod standing;
 mod trust;
 
@@ -20,6 +21,7 @@ pub use guard::{Decision, Verdict, decide};
 pub use ledger::{Outcome, Permit, Ruling, Used};
 pub use mandates::{Origin, StoredMandate};
 pub use payments::{Payment, PaymentState, SpendBucket};
+pub use policy::Policy;
 pub use standing::{Counts, Standing};
 pub use trust::{Roots, TrustedChain, Untrusted};
 

@@ -5,6 +5,7 @@
 
 mod commands;
 mod input;
+mod live_run;
 mod output;
 mod terminal;
 mod trace;
@@ -50,7 +51,7 @@ fn main() -> ExitCode {
         }
         Err(usage) => usage.exit(),
     };
-    tracing_subscriber::fmt().with_max_level(tracing::Level::ERROR).with_writer(std::io::stderr).init();
+    studio::log_to_stderr();
     let output = Output { json: cli.json };
     let runtime = tokio::runtime::Runtime::new().map_err(Error::failed);
     let result = runtime.and_then(|runtime| {

@@ -27,7 +27,9 @@ pub fn render(run: &RunDetail) -> String {
         let span = event["span"].as_u64();
         let line = describe(event, endings.get(&span).copied().unwrap_or(&Value::Null));
         pending.extend(children.get(&span).into_iter().flatten().rev().map(|child| (depth + 1, *child)));
-        lines.extend(line.map(|line| format!("{}{line}", "  ".repeat(depth))));
+        lines.extend(line.map(|line| {
+            format!("{} {}{line}", paint(QUIET, format!("{:>3}", span.unwrap_or_default())), "  ".repeat(depth))
+        }));
     }
     lines.join("\n")
 }
@@ -70,7 +72,8 @@ fn describe(event: &Value, ending: &Value) -> Option<String> {
             } else {
                 String::new()
             };
-            let arguments = paint(QUIET, brief(text(&event["arguments"]), 80));
+            let reused = if ending["reused"] == true { " (reused)" } else { "" };
+            let arguments = paint(QUIET, brief(text(&event["arguments"]), 80) + reused);
             format!(
                 "{} {arguments}{}{}{failure}",
                 text(&event["tool"]),

@@ -165,3 +165,11 @@ pub(crate) static DECIMAL_MARK: LazyLock<DecimalMark> = LazyLock::new(|| {
     // A language that is not listed is asked rather than guessed for.
     if POINT_LANGUAGES.contains(&language.as_str()) { DecimalMark::Point } else { DecimalMark::Comma }
 });
+
+/// Logs the Studio's own warnings to stderr. Its libraries' are left out, since they can repeat a key.
+pub fn log_to_stderr() {
+    use tracing_subscriber::prelude::*;
+    let own = ["studio", "mandate_studio", "transport", "registry", "agents"].map(|target| (target, tracing::Level::WARN));
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(layer).with(tracing_subscriber::filter::Targets::new().with_targets(own)).init();
+}

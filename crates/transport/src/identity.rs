@@ -4,26 +4,9 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+pub use protocol::mandate::Signer;
 use protocol::nonce::NonceSet;
-use protocol::{Did, PublicKey, SecretKey, Timestamp};
-
-/// A DID with its private key.
-#[derive(Clone)]
-pub struct Signer {
-    pub did: Did,
-    pub key: SecretKey,
-}
-
-impl Signer {
-    pub fn self_certifying(key: SecretKey) -> Self {
-        Self { did: Did::from_key(&key.public()), key }
-    }
-
-    /// A new self-certifying identity that lives only in memory.
-    pub fn generate() -> Self {
-        Self::self_certifying(SecretKey::generate())
-    }
-}
+use protocol::{Did, PublicKey, Timestamp};
 
 #[async_trait]
 pub trait KeyResolver: Send + Sync {

@@ -31,7 +31,7 @@ pub const MAX_STREAM_BYTES: usize = 64 << 20;
 /// Stands in for a secret wherever one would be shown.
 const MASK: &str = "********";
 
-mod route {
+pub mod route {
     pub const RUN: &str = "/v1/run";
     pub const RESUME: &str = "/v1/resume";
     pub const HEALTH: &str = "/health";

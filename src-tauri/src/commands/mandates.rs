@@ -13,6 +13,7 @@ commands! { |_, studio|
     issue_mandate(draft: MandateDraft) -> Issued => studio.issue_mandate(draft).await;
     revoke_mandate(id: String) -> String => studio.revoke_mandate(&id).await;
     mandate_templates() -> Vec<MandateTemplate> => Ok(studio.mandate_templates());
+    save_template(name: String, contents: TemplateFile) -> () => studio.save_template(&name, &contents);
     save_mandate_template(name: String, id: String) -> () => studio.save_mandate_template(&name, &id).await;
 
     inspect(text: String, at: Option<Timestamp>) -> Inspection => studio.inspect(&text, at).await;

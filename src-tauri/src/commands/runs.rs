@@ -1,11 +1,14 @@
 use authority::Answer;
 use protocol::Did;
-use studio::runtime::{RunDetail, RunRequest, RunSummary, WaitingApproval};
+use studio::runtime::{ForkRequest, Proposal, RunDetail, RunRequest, RunSummary, WaitingApproval};
 
 commands! { |_, studio|
     start_run(request: RunRequest) -> RunSummary => studio.start_run(request).await.map(|run| run.summary);
+    fork_run(request: ForkRequest) -> RunSummary => studio.fork_run(request).await.map(|run| run.summary);
     stop_run(id: String) -> () => { studio.stop_run(&id); Ok(()) };
     runs(before: Option<String>, limit: u32) -> Vec<RunSummary> => studio.runs(before.as_deref(), limit).await;
+    search_runs(text: String, limit: u32) -> Vec<RunSummary> => studio.search_runs(&text, limit).await;
+    least_privilege(run_ids: Vec<String>) -> Proposal => studio.least_privilege(&run_ids).await;
     session_runs(agent: String, caller: Option<Did>, session_id: String) -> Vec<RunSummary> =>
         studio.session_runs(&agent, caller.as_ref(), &session_id).await;
     run(id: String) -> RunDetail => studio.run_detail(&id).await;

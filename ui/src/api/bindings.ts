@@ -174,6 +174,18 @@ line: number, column: number, message: string,
  */
 warning: boolean, };
 
+export type ForkPoint = { runId: string, span: number, };
+
+export type ForkRequest = { runId: string, 
+/**
+ * The step to edit, at any depth.
+ */
+span: number, edit: StepEdit, 
+/**
+ * The original run's, unless set.
+ */
+mandate?: string, overrides?: RunOverrides, approvals?: ApprovalMode, };
+
 export type FreePrice = "free";
 
 /**
@@ -354,6 +366,12 @@ export type MandateKind = "spending" | "task" | "hybrid";
  * How a link came to be stored.
  */
 export type MandateOrigin = "granted" | "delegated" | "default" | "received";
+
+export type MandateProposal = { 
+/**
+ * The agent that the runs were sent to.
+ */
+to: string, terms: Terms, sentence: string, };
 
 export type MandateState = "live" | "notYetValid" | "expired" | "revoked";
 
@@ -586,9 +604,14 @@ costUsd: Usd | null, spentUsd: Usd,
 /**
  * How many actions the guard denied.
  */
-denied: number, };
+denied: number, forkedFrom: ForkPoint | null, overrides: RunOverrides | null, };
 
 export type RunMandate = { id: string, grantor: Party, grantee: Party, capUsd: Usd | null, allowed: Array<string> | null, };
+
+/**
+ * Changes a project agent for one run, to compare models or prompts. Its sub-agents stay as they are.
+ */
+export type RunOverrides = { provider?: string, model?: string, systemPrompt?: string, };
 
 export type RunRequest = { 
 /**
@@ -610,7 +633,12 @@ sessionId?: string, context?: { [key in string]: JsonValue },
 /**
  * For a remote agent; by default, what its well-known document asks for.
  */
-auth?: AuthKind, bearer?: string, approvals?: ApprovalMode, };
+auth?: AuthKind, bearer?: string, 
+/**
+ * For a remote agent: send a signed `ArohaRequest` for this capability to `/aroha/v1`, in place of a run. That is
+ * the default for a server that takes nothing else, and for a URL that ends in `/aroha/v1`.
+ */
+capability?: string, approvals?: ApprovalMode, overrides?: RunOverrides, };
 
 export type RunStatus = "running" | "done" | "failed" | "stopped" | "interrupted";
 
@@ -642,7 +670,7 @@ costUsd: Usd | null, spentUsd: Usd,
 /**
  * How many actions the guard denied.
  */
-denied: number, };
+denied: number, forkedFrom: ForkPoint | null, overrides: RunOverrides | null, };
 
 /**
  * A request as it goes on the wire, with its bearer token masked.
@@ -690,6 +718,8 @@ name: string, totalUsd: Usd,
 amountsUsd: Array<Usd>, };
 
 export type Starter = "echo" | "travel";
+
+export type StepEdit = { "type": "message", text: string, } | { "type": "again" } | { "type": "reply", text: string, } | { "type": "arguments", json: string, } | { "type": "result", text: string, };
 
 export type StudioError = { code: ErrorCode, message: string, };
 
@@ -804,7 +834,11 @@ parent: number | null, } & ({ "type": "agent", agent: string,
 /**
  * Of its file.
  */
-revision: string, mandate: RunMandate, envelope: Envelope, } | { "type": "model_call", provider: string, model: string | null, request: ModelRequest, } | { "type": "tool_call", tool: string, 
+revision: string, mandate: RunMandate, envelope: Envelope, } | { "type": "model_call", provider: string, model: string | null, request: ModelRequest, } | { "type": "tool_call", 
+/**
+ * Unique within one reply of the model.
+ */
+callId: string, tool: string, 
 /**
  * As JSON text, exactly as the tool gets them.
  */
@@ -842,7 +876,15 @@ output: string, error: string | null,
 /**
  * The guard or a person stopped it before it ran.
  */
-refused: boolean, toolCalls: Array<ToolCall>, usage: TokenUsage | null, 
+refused: boolean, 
+/**
+ * It failed in a way that leaves open whether it took effect.
+ */
+uncertain: boolean, 
+/**
+ * It was not done: the result comes from the run that this one was forked from, an edit, or the cache.
+ */
+reused: boolean, toolCalls: Array<ToolCall>, usage: TokenUsage | null, 
 /**
  * The list price of a model call; absent when it is not known.
  */
@@ -972,6 +1014,7 @@ export type Commands = {
   issue_mandate: { args: { draft: MandateDraft, }; result: IssuedMandate };
   revoke_mandate: { args: { id: string, }; result: string };
   mandate_templates: { args: Record<symbol, never>; result: Array<MandateTemplate> };
+  save_template: { args: { name: string, contents: TemplateContents, }; result: null };
   save_mandate_template: { args: { name: string, id: string, }; result: null };
   inspect: { args: { text: string, at?: Timestamp | null, }; result: Inspection };
   what_if: { args: { chain: string, question: WhatIfQuestion, }; result: GuardAnswer };
@@ -981,8 +1024,11 @@ export type Commands = {
   audit_log: { args: { before?: number | null, limit: number, }; result: Array<AuditRow> };
   export_audit: { args: { format: AuditFormat, path: string, }; result: AuditSummary };
   start_run: { args: { request: RunRequest, }; result: RunSummary };
+  fork_run: { args: { request: ForkRequest, }; result: RunSummary };
   stop_run: { args: { id: string, }; result: null };
   runs: { args: { before?: string | null, limit: number, }; result: Array<RunSummary> };
+  search_runs: { args: { text: string, limit: number, }; result: Array<RunSummary> };
+  least_privilege: { args: { runIds: Array<string>, }; result: MandateProposal };
   session_runs: { args: { agent: string, caller?: Did | null, sessionId: string, }; result: Array<RunSummary> };
   run: { args: { id: string, }; result: RunDetail };
   save_bearer: { args: { url: string, token: string, }; result: null };

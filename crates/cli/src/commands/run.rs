@@ -1,15 +1,13 @@
-use std::io::{IsTerminal, Write};
-
-use authority::{Answer, ApprovalRequest};
 use clap::Subcommand;
 use protocol::manifest::AuthKind;
 use serde_json::{Value, json};
-use studio::runtime::{ApprovalMode, RunRequest, RunSummary, StartedRun, Step};
-use studio::{Notice, Result, Studio};
-use tokio::sync::broadcast::Receiver;
+use studio::mandates::TemplateFile;
+use studio::runtime::{ApprovalMode, ForkRequest, Overrides, RunRequest, RunSummary, StepEdit};
+use studio::{Result, Studio};
 
-use crate::output::{BAD, Exit, Output, WAITING, brief, local_time, paint, plain, table, word};
-use crate::{input, terminal, trace};
+use crate::live_run::{approval_mode, follow};
+use crate::output::{BAD, Exit, Output, brief, local_time, paint, plain, table, word};
+use crate::{input, trace};
 
 #[derive(Clone, clap::Args)]
 pub struct Run {
@@ -33,6 +31,24 @@ pub struct Run {
     /// A member of the request's context; repeat it for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = input::assignment)]
     context: Vec<(String, Value)>,
+    /// For a remote agent: send a signed ArohaRequest for this capability to /aroha/v1
+    #[arg(long, value_name = "ID")]
+    capability: Option<String>,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct RunOptions {
+    /// Use this provider for this run alone
+    #[arg(long)]
+    provider: Option<String>,
+    /// Use this model for this run alone
+    #[arg(long)]
+    model: Option<String>,
+    /// Use this system prompt for this run alone
+    #[arg(long, value_name = "TEXT")]
+    system_prompt: Option<String>,
     /// approve, reject, or wait for the window or `approvals`; a prompt on a terminal, else reject, unless set
     #[arg(long, value_name = "MODE", value_parser = input::choice::<ApprovalMode>)]
     approvals: Option<ApprovalMode>,
@@ -50,6 +66,74 @@ pub enum RunsCommand {
     },
     /// Show a run's trace
     Show { id: String },
+    /// Find runs by words in their messages, tool calls, results and errors
+    Search {
+        text: String,
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: u32,
+    },
+    /// Edit one step of a run and go on from there; nothing that was done is done again
+    Fork(Fork),
+    /// Propose the narrowest mandate that would have allowed these runs
+    LeastPrivilege {
+        #[arg(required = true)]
+        ids: Vec<String>,
+        /// Also save it as mandates/NAME.yaml
+        #[arg(long, value_name = "NAME")]
+        save: Option<String>,
+    },
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Fork {
+    id: String,
+    /// The step's number in `runs show`. With no edit, a model call is made again
+    step: u32,
+    /// For an agent's step: what it is asked
+    #[arg(long, value_name = "TEXT", group = "edit")]
+    message: Option<String>,
+    /// For a model call: what the model says
+    #[arg(long, value_name = "TEXT", group = "edit")]
+    reply: Option<String>,
+    /// For a tool call: its arguments
+    #[arg(long, value_name = "JSON", group = "edit")]
+    arguments: Option<String>,
+    /// For a tool call: its result, without calling it
+    #[arg(long, value_name = "TEXT", group = "edit")]
+    result: Option<String>,
+    /// The original run's, unless set
+    #[arg(long, value_name = "CHAIN")]
+    mandate: Option<String>,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl RunOptions {
+    fn overrides(&self) -> Option<Overrides> {
+        let Self { provider, model, system_prompt, .. } = self.clone();
+        Some(Overrides { provider, model, system_prompt }).filter(|overrides| *overrides != Overrides::default())
+    }
+}
+
+impl Fork {
+    async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+        let edits = [
+            self.message.map(|text| StepEdit::Message { text }),
+            self.reply.map(|text| StepEdit::Reply { text }),
+            self.arguments.map(|json| StepEdit::Arguments { json }),
+            self.result.map(|text| StepEdit::Result { text }),
+        ];
+        let request = ForkRequest {
+            run_id: self.id,
+            span: self.step,
+            edit: edits.into_iter().flatten().next().unwrap_or(StepEdit::Again),
+            mandate: self.mandate.as_deref().map(input::chain).transpose()?,
+            overrides: self.options.overrides(),
+            approvals: Some(approval_mode(self.options.approvals)),
+        };
+        let notices = studio.notices();
+        follow(studio.fork_run(request).await?, notices, self.options.approvals, studio, output).await
+    }
 }
 
 impl Run {
@@ -63,129 +147,33 @@ impl Run {
             context: Some(self.context.into_iter().collect()),
             auth: self.auth,
             bearer: self.bearer,
-            approvals: Some(approval_mode(self.approvals)),
+            capability: self.capability,
+            overrides: self.options.overrides(),
+            approvals: Some(approval_mode(self.options.approvals)),
         };
         let notices = studio.notices();
-        follow(studio.start_run(request).await?, notices, self.approvals, studio, output).await
-    }
-}
-
-fn approval_mode(chosen: Option<ApprovalMode>) -> ApprovalMode {
-    chosen.unwrap_or(if terminal::is_attended() { ApprovalMode::Wait } else { ApprovalMode::Reject })
-}
-
-/// Shows a run as it goes, and prints how it ended.
-async fn follow(
-    run: StartedRun,
-    mut notices: Receiver<Notice>,
-    approvals: Option<ApprovalMode>,
-    studio: &Studio,
-    output: Output,
-) -> Result<Exit> {
-    let (id, interrupted) = (run.summary.id.clone(), terminal::interruption()?);
-    let streams = !output.json && std::io::stdout().is_terminal();
-    let mut streamed = String::new();
-    let mut show = |notice: Notice| match notice {
-        Notice::Text { delta, .. } if streams => {
-            print!("{}", plain(&delta));
-            streamed.push_str(&delta);
-            drop(std::io::stdout().flush());
-        }
-        Notice::Trace { event, .. } => match &event.step {
-            Step::Guard { action, answer, .. } if answer.decision == authority::Verdict::Deny && !action.is_empty() => {
-                anstream::eprintln!("{} {}", paint(BAD, format!("denied {action}:")), plain(&answer.reason));
-            }
-            Step::Warning { message } => anstream::eprintln!("{}: {}", paint(WAITING, "warning"), plain(message)),
-            Step::Approval { request } => _ = tokio::spawn(offer((**request).clone(), approvals, studio.clone())),
-            _ => {}
-        },
-        _ => {}
-    };
-    let (mut ending, mut interrupted, mut is_stopping) =
-        (std::pin::pin!(run.ended()), std::pin::pin!(interrupted), false);
-    let summary = loop {
-        tokio::select! {
-            biased;
-            () = &mut interrupted, if !is_stopping => {
-                is_stopping = true;
-                studio.stop_run(&id);
-            }
-            notice = notices.recv() => notice.into_iter().for_each(&mut show),
-            summary = &mut ending => break summary?,
-        }
-    };
-    if !streamed.is_empty() {
-        println!();
-    }
-    report(&summary, &streamed, output)
-}
-
-fn report(summary: &RunSummary, streamed: &str, output: Output) -> Result<Exit> {
-    let is_unsaid = !summary.reply.is_empty() && !streamed.ends_with(&summary.reply);
-    if let Some(error) = &summary.error {
-        if output.json || is_unsaid {
-            output.show(&json!({"error": error, "runId": summary.id, "partial": summary.reply}), |_| {
-                plain(&summary.reply)
-            })?;
-        }
-        if !output.json {
-            output.fail(error);
-        }
-        return Ok(Exit::Refused);
-    }
-    let usage = json!({"inputTokens": summary.usage.map(|usage| usage.input_tokens), "outputTokens": summary.usage.map(|usage| usage.output_tokens)});
-    let result = json!({"message": summary.reply, "sessionId": summary.session_id, "usage": usage, "runId": summary.id, "costUsd": summary.cost_usd, "spentUsd": summary.spent_usd});
-    if output.json || is_unsaid { output.show(&result, |_| plain(&summary.reply)) } else { Ok(Exit::Done) }
-}
-
-/// Puts a question to the person at the terminal, one at a time, or says where it can be answered.
-async fn offer(request: ApprovalRequest, chosen: Option<ApprovalMode>, studio: Studio) {
-    static TERMINAL: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-    let _asking = TERMINAL.lock().await;
-    let amount = request.amount_usd.map(|amount| format!(" for {amount}")).unwrap_or_default();
-    let about = format!("{}{amount}: {}", plain(&request.action), plain(&request.reason));
-    match (chosen, approval_mode(chosen)) {
-        (_, ApprovalMode::Approve) => anstream::eprintln!("{} {about}", paint(WAITING, "approving")),
-        (_, ApprovalMode::Reject) => anstream::eprintln!("{} {about} (see --approvals)", paint(WAITING, "rejecting")),
-        (Some(_), ApprovalMode::Wait) => anstream::eprintln!(
-            "{} {about}\nAnswer in the window, or: studioctl approvals approve {}",
-            paint(WAITING, "waiting on"),
-            request.id
-        ),
-        (None, ApprovalMode::Wait) => {
-            let question =
-                format!("\n{} {about}\n{}\nApprove?", paint(WAITING, "approval needed:"), plain(&request.arguments));
-            let answer =
-                if terminal::confirm(&question).await.unwrap_or(false) { Answer::Approve } else { Answer::Reject };
-            let mut answered = studio.answer_approval(&request.id, answer.clone()).await;
-            if let Err(error @ studio::Error { code: studio::Code::KeysUnavailable, .. }) = &answered
-                && terminal::unlock(&studio, error).await.is_ok()
-            {
-                answered = studio.answer_approval(&request.id, answer).await;
-            }
-            if let Err(error) = answered {
-                Output { json: false }.fail(&error);
-            }
-        }
+        follow(studio.start_run(request).await?, notices, self.options.approvals, studio, output).await
     }
 }
 
 impl RunsCommand {
     pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
         match self {
-            Self::List { limit, before } => output.show(&studio.runs(before.as_deref(), limit).await?, |runs| {
-                let row = |run: &RunSummary| {
-                    [
-                        run.id.clone(),
-                        local_time(run.started_at),
-                        run.agent.clone(),
-                        word(run.status),
-                        run.spent_usd.to_string(),
-                        brief(&run.message, 50),
-                    ]
-                };
-                table(["ID", "STARTED", "AGENT", "STATUS", "SPENT", "MESSAGE"], runs.iter().map(row), "No runs.")
-            }),
+            Self::List { limit, before } => {
+                output.show(&studio.runs(before.as_deref(), limit).await?, |runs| list(runs))
+            }
+            Self::Search { text, limit } => output.show(&studio.search_runs(&text, limit).await?, |runs| list(runs)),
+            Self::Fork(fork) => fork.run(studio, output).await,
+            Self::LeastPrivilege { ids, save } => {
+                let proposal = studio.least_privilege(&ids).await?;
+                if let Some(name) = save {
+                    studio.save_template(
+                        &name,
+                        &TemplateFile { to: Some(proposal.to.clone()), terms: proposal.terms.clone() },
+                    )?;
+                }
+                output.show(&proposal, |proposal| plain(format!("{}\n{:#}", proposal.sentence, json!(proposal.terms))))
+            }
             Self::Show { id } => output.show(&studio.run_detail(&id).await?, |run| {
                 let ending =
                     run.summary.error.as_ref().map_or_else(|| plain(&run.summary.reply), |error| paint(BAD, error));
@@ -198,4 +186,18 @@ impl RunsCommand {
             }),
         }
     }
+}
+
+fn list(runs: &[RunSummary]) -> String {
+    let row = |run: &RunSummary| {
+        [
+            run.id.clone(),
+            local_time(run.started_at),
+            run.agent.clone(),
+            word(run.status),
+            run.spent_usd.to_string(),
+            brief(&run.message, 50),
+        ]
+    };
+    table(["ID", "STARTED", "AGENT", "STATUS", "SPENT", "MESSAGE"], runs.iter().map(row), "No runs.")
 }

@@ -39,6 +39,15 @@ impl Grant {
 }
 
 impl Signer {
+    pub fn self_certifying(key: SecretKey) -> Self {
+        Self { did: Did::from_key(&key.public()), key }
+    }
+
+    /// A new self-certifying identity that lives only in memory.
+    pub fn generate() -> Self {
+        Self::self_certifying(SecretKey::generate())
+    }
+
     /// Signs the root of a new chain, as a JWT if `form` says so and otherwise as v2.
     pub fn issue(&self, grantee: Did, grant: Grant, form: Form, now: Timestamp) -> Result<VerifiedChain, IssueError> {
         self.append(&[], self.draft(grantee, grant, now), form)

@@ -50,7 +50,12 @@ impl Studio {
             to: Some(if self.project.has_agent(&grantee.name) { grantee.name } else { grantee.did.to_string() }),
             terms: Terms { valid_from: None, valid_until: None, expiry: None, ..chain.leaf().into() },
         };
-        let yaml = serde_saphyr::to_string(&template).map_err(Error::failed)?;
+        self.save_template(name, &template)
+    }
+
+    /// Never replaces a file.
+    pub fn save_template(&self, name: &str, template: &TemplateFile) -> Result<()> {
+        let yaml = serde_saphyr::to_string(template).map_err(Error::failed)?;
         let text = format!("# yaml-language-server: $schema=../.schemas/mandate.json\n{yaml}");
         files::save(&self.project.path_of("mandates", name.trim(), "yaml")?, &text, None)?;
         self.notices.changed(Topic::Project);

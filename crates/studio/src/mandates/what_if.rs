@@ -81,17 +81,21 @@ impl Studio {
             Err(error) => return Err(error),
         };
         let (id, directory) = (given(question.action).unwrap_or_default(), self.directory().await?);
+        let priced = |mut action: Action| {
+            if let Some(amount) = amount {
+                if action.price == Price::Unmarked {
+                    action.caution =
+                        Some(format!("{} is not marked in tools.json, so its cost is not capped", action.id));
+                }
+                action.price = Price::Amount(amount);
+            }
+            action
+        };
         let mut action = match self.agent_holding(&chain.leaf().grantee, &directory).filter(|agent| agent.declares(&id))
         {
-            Some(agent) => self.action_of(&agent, &chain, &id, serde_json::Value::Null),
-            None => Action { id, ..Action::default() },
+            Some(agent) => self.supposed_action(&agent, &chain, &id, priced),
+            None => priced(Action { id, ..Action::default() }),
         };
-        if let Some(amount) = amount {
-            if action.price == Price::Unmarked {
-                action.caution = Some(format!("{} is not marked in tools.json, so its cost is not capped", action.id));
-            }
-            action.price = Price::Amount(amount);
-        }
         if let Some(payee) = given(question.payee) {
             action.payee = Some(self.who(&payee).await?);
         }

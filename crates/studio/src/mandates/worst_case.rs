@@ -142,7 +142,7 @@ impl Studio {
                 continue;
             }
             for id in self.candidates(&agent, &link.limits) {
-                let action = hijacked(self.action_of(&agent, &chain, &id, serde_json::Value::Null), &link.limits);
+                let action = self.supposed_action(&agent, &chain, &id, |action| hijacked(action, &link.limits));
                 let is_allowed =
                     link.limits.task.as_ref().is_none_or(|task| action.names().any(|name| task.allows(name)));
                 let verdict =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use agents::model::{Provider, Script};
+use authority::Policy;
 use protocol::mandate::Terms;
 use protocol::manifest::{CapabilityTarget, Manifest};
 use schemars::JsonSchema;
@@ -16,6 +17,7 @@ use super::files::revision;
 const SCRIPTED: &str = "scripted";
 /// What the official SDK's servers call themselves.
 const CUSTOM: &str = "custom";
+const EVERY_CALL: &str = "*";
 const FIELDS: [&str; 13] = [
     "$schema",
     "arohaProtocolVersion",
@@ -61,6 +63,8 @@ pub struct AgentSettings {
     pub provides: BTreeMap<String, Vec<String>>,
     /// For each `agent:NAME`, the most that this agent passes on when it signs a mandate for it.
     pub delegate: BTreeMap<String, Terms>,
+    /// Rules for a tool, an `agent:NAME`, a capability in `provides`, or `*` for every call. All that match apply.
+    pub policy: BTreeMap<String, Policy>,
     pub temperature: Option<f64>,
     /// The most tokens in one reply.
     pub max_tokens: Option<u32>,
@@ -147,6 +151,24 @@ impl Agent {
         self.settings.provides.iter().filter(uses).map(|(capability, _)| capability.clone()).collect()
     }
 
+    /// The policies that apply to the tool or sub-agent `id`, each with its name.
+    pub fn policies_for<'a>(&'a self, id: &'a str) -> impl Iterator<Item = (&'a String, &'a Policy)> {
+        let uses =
+            move |name: &str| self.settings.provides.get(name).is_some_and(|used| used.iter().any(|used| used == id));
+        self.settings.policy.iter().filter(move |(name, _)| *name == EVERY_CALL || *name == id || uses(name))
+    }
+
+    /// As one run sees it. Its file stays as it is.
+    pub fn with_overrides(&self, overrides: &crate::runtime::Overrides) -> crate::Result<Self> {
+        let mut manifest = self.manifest.clone();
+        manifest.provider = overrides.provider.clone().or(manifest.provider);
+        manifest.model = overrides.model.clone().or(manifest.model);
+        manifest.system_prompt = overrides.system_prompt.clone().or(manifest.system_prompt);
+        let engine =
+            engine(&manifest).map_err(|(field, message)| crate::Error::bad_input(format!("{field}: {message}")))?;
+        Ok(Self { manifest, engine, ..self.clone() })
+    }
+
     /// Whether `id` is a tool of one of its servers, or one of its sub-agents.
     pub fn declares(&self, id: &str) -> bool {
         declares(&self.manifest, id)
@@ -194,6 +216,14 @@ fn check_settings(manifest: &Manifest, settings: &AgentSettings, document: &mut 
         for (index, id) in used.iter().enumerate().filter(|(_, id)| !declares(manifest, id)) {
             document.error(&["studio", "provides", capability, &index.to_string()], undeclared(id));
         }
+    }
+    // A misspelt name would leave its tool without the rules that were meant for it.
+    for name in settings
+        .policy
+        .keys()
+        .filter(|name| *name != EVERY_CALL && !settings.provides.contains_key(*name) && !declares(manifest, name))
+    {
+        document.error(&["studio", "policy", name], format!("{}, nor a capability in provides", undeclared(name)));
     }
     for id in settings.delegate.keys().filter(|id| !declares(manifest, id)) {
         document.error(&["studio", "delegate", id], undeclared(id));

@@ -48,9 +48,10 @@ impl Claim {
 
     fn of_agent(agent: &Agent) -> Self {
         let settings = &agent.settings;
-        let definition = json!({"provides": settings.provides, "delegate": settings.delegate});
+        let definition =
+            json!({"provides": settings.provides, "delegate": settings.delegate, "policy": settings.policy});
         Self {
-            is_empty: settings.provides.is_empty() && settings.delegate.is_empty(),
+            is_empty: settings.provides.is_empty() && settings.delegate.is_empty() && settings.policy.is_empty(),
             ..Self::new(format!("agent {}", agent.name), &definition)
         }
     }

@@ -1,7 +1,7 @@
 //! Says what a call is, in the guard's terms. Runs, "what if" and "worst case" all describe calls here.
 
 use agents::mcp::ServerConfig;
-use authority::{Action, ActionKind, Effect, Price, TrustedChain};
+use authority::{Action, ActionKind, Effect, Policy, Price, TrustedChain};
 use protocol::mandate::Access;
 use serde_json::Value;
 
@@ -29,6 +29,22 @@ impl Studio {
             action
                 .caution
                 .get_or_insert_with(|| format!("a spending mandate says nothing of actions, and {id} changes things"));
+        }
+        agent.policies_for(id).for_each(|(name, policy)| policy.apply(name, &mut action));
+        action
+    }
+
+    /// For questions that name no arguments: `shape` fills in the rest, and the arguments are taken to suit the policy.
+    pub(crate) fn supposed_action(
+        &self,
+        agent: &Agent,
+        chain: &TrustedChain,
+        id: &str,
+        shape: impl FnOnce(Action) -> Action,
+    ) -> Action {
+        let mut action = shape(Action { objection: None, ..self.action_of(agent, chain, id, Value::Null) });
+        for (name, policy) in agent.policies_for(id) {
+            Policy { max_spend_usd: policy.max_spend_usd, ..Policy::default() }.apply(name, &mut action);
         }
         action
     }

@@ -51,7 +51,7 @@ impl Turn {
         message_in(&arguments)?;
         let in_project = studio.project.sub_agent(reference)?;
         // Asked before anything is signed or any other host is called. The money is held, on the child, further on.
-        let (action, permit) = match scope.pass(&self.chain, arguments, |arguments| self.action(id, arguments)).await {
+        let (action, permit) = match self.pass(scope, id, arguments).await {
             Gate::Open(action, permit) => (action, permit),
             Gate::Closed(refusal) => return Ok(refusal),
         };

@@ -2,22 +2,25 @@
 
 use std::time::Duration;
 
-use authority::{Action, Answer, Approval, ApprovalRequest, Permit, Price, Resolution, TrustedChain, Verdict};
+use authority::{Action, Answer, Approval, ApprovalRequest, Permit, Price, Resolution, Roots, TrustedChain, Verdict};
 use protocol::Did;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
+use transport::StreamEvent;
 use ts_rs::TS;
 
 use super::run::{Scope, stopped};
 use super::trace::{Finish, Step};
-use crate::identity::Party;
-use crate::mandates::{GuardAnswer, MandateDetail};
-use crate::{Error, Result, Studio, Topic, now};
+use crate::mandates::GuardAnswer;
+use crate::{Result, Topic, now};
 
 /// After this, silence is a rejection.
 const PATIENCE: Duration = Duration::from_secs(600);
 /// The answer may come from another process.
 const CHECK_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Ends the id of a question that repeats one which an agent on this ledger has put in the inbox itself.
+pub(super) const RELAYED: &str = "/relayed";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -27,16 +30,6 @@ pub enum ApprovalMode {
     Wait,
     Approve,
     Reject,
-}
-
-#[derive(Clone, Debug, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct WaitingApproval {
-    #[serde(flatten)]
-    pub request: ApprovalRequest,
-    pub asker: Party,
-    /// With its chain and what is already held.
-    pub mandate: Option<MandateDetail>,
 }
 
 pub(super) enum Gate {
@@ -123,6 +116,8 @@ impl Scope {
         studio.authority.ask(&request).await?;
         let scope = self.open(Step::Approval { request: Box::new(request.clone()) });
         studio.notices.changed(Topic::Approvals);
+        let action = serde_json::json!({"tool": request.action, "arguments": serde_json::from_str::<Value>(&request.arguments)?, "amountUsd": request.amount_usd, "reason": request.reason});
+        self.run.tell_caller(|| StreamEvent::ApprovalRequired { id: request.id.clone(), action });
         let resolution = self.await_answer(&request).await;
         studio.notices.changed(Topic::Approvals);
         let (finish, result) = match resolution {
@@ -161,46 +156,15 @@ impl Scope {
             }
         }
         let directory = studio.directory().await?;
-        let key_of_person = |did: &Did| directory.key(did).ok().filter(|_| authority::Roots::trusts(&*directory, did));
+        let relay_key = studio.runtime.relayed_answers.lock().remove(&request.id);
+        let key_of_person = |did: &Did| match &relay_key {
+            Some((caller, key)) if caller == did => Some(*key),
+            _ => directory.key(did).ok().filter(|_| directory.trusts(did)),
+        };
         Ok(studio.authority.take_answer(request, key_of_person).await?)
     }
 }
 
 fn by_whom(answer: &GuardAnswer) -> String {
     if answer.link.is_some() { answer.reason.clone() } else { format!("the project's rules: {}", answer.reason) }
-}
-
-impl Studio {
-    /// Across all projects; the first to lapse comes first.
-    pub async fn approvals(&self) -> Result<Vec<WaitingApproval>> {
-        let (mut waiting, directory) = (Vec::new(), self.directory().await?);
-        for request in self.authority.waiting_approvals(now()).await? {
-            if let Some(run_id) = &request.run_id
-                && !self.run_summary(run_id).await.is_ok_and(|run| run.ended_at.is_none())
-            {
-                continue;
-            }
-            let mandate = match &request.mandate_id {
-                Some(id) => self.mandate(id).await.ok(),
-                None => None,
-            };
-            waiting.push(WaitingApproval { asker: directory.party(&request.agent), mandate, request });
-        }
-        Ok(waiting)
-    }
-
-    /// Signs the answer with the user's key. The run that waits for it may be in any process.
-    pub async fn answer_approval(&self, id: &str, answer: Answer) -> Result<()> {
-        self.require_person("answering an approval").await?;
-        if let Answer::Edit { arguments } = &answer {
-            let edited = protocol::json::parse_strict(arguments.as_bytes())
-                .map_err(|error| Error::bad_input(format!("the arguments are not valid JSON: {error}")))?;
-            if !edited.is_object() {
-                return Err(Error::bad_input("the arguments must be a JSON object, in { }"));
-            }
-        }
-        self.authority.answer(id.trim(), &self.signer(&self.person().await?).await?, answer, now()).await?;
-        self.notices.changed(Topic::Approvals);
-        Ok(())
-    }
 }

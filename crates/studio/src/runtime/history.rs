@@ -12,6 +12,8 @@ use ts_rs::TS;
 use super::trace::{RunStatus, RunSummary, TraceEvent};
 use crate::{Error, Result, Studio};
 
+const MOST_SEARCH_WORDS: usize = 32;
+
 #[derive(Debug, Serialize, TS)]
 pub struct RunDetail {
     #[serde(flatten)]
@@ -22,6 +24,11 @@ pub struct RunDetail {
 }
 
 pub(super) enum Record {
+    /// What a finished run is found by.
+    Words {
+        run_id: String,
+        words: String,
+    },
     /// `owner` is set until the run ends.
     Summary {
         project: String,
@@ -43,8 +50,10 @@ pub(super) async fn write(store: Store, records: Vec<Record>) {
 
 async fn try_write(store: &Store, records: Vec<Record>) -> Result<()> {
     let (mut summaries, mut positions, mut events) = (Vec::new(), HashMap::new(), HashMap::<_, Vec<_>>::new());
+    let mut all_words = HashMap::new();
     for record in &records {
         match record {
+            Record::Words { run_id, words } => drop(all_words.insert(run_id, words)),
             Record::Event { run_id, event } => events.entry(run_id).or_default().push(event),
             // Only a run's last summary is written, in the place of its first.
             Record::Summary { project, owner, summary } => {
@@ -74,6 +83,10 @@ async fn try_write(store: &Store, records: Vec<Record>) -> Result<()> {
         .bind(events)
         .execute(&mut *transaction)
         .await?;
+    if !all_words.is_empty() {
+        let index = "INSERT INTO run_words (rowid, words) SELECT seq, value FROM json_each(?) AS given CROSS JOIN runs ON runs.id = given.key ORDER BY seq";
+        sqlx::query(index).bind(serde_json::to_string(&all_words)?).execute(&mut *transaction).await?;
+    }
     Ok(transaction.commit().await?)
 }
 
@@ -131,6 +144,31 @@ impl Studio {
             sqlx::query_scalar(query)
                 .bind(self.project.key())
                 .bind(before)
+                .bind(limit)
+                .fetch_all(self.store.reader())
+                .await?,
+        )
+    }
+
+    /// This project's finished runs whose messages, replies, tool calls, results or errors have words that start with
+    /// each of those in `text`. Newest first.
+    pub async fn search_runs(&self, text: &str, limit: u32) -> Result<Vec<RunSummary>> {
+        // Only letters and digits are kept, so nothing typed is read as search syntax.
+        let words = text
+            .split(|letter: char| !letter.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .take(MOST_SEARCH_WORDS);
+        let pattern = words.map(|word| format!("\"{word}\"* ")).collect::<String>();
+        if pattern.is_empty() {
+            return self.runs(None, limit).await;
+        }
+        self.runtime.records.flush().await;
+        let query = "SELECT summary FROM run_words CROSS JOIN runs ON seq = run_words.rowid
+                     WHERE run_words MATCH ? AND project = ? ORDER BY run_words.rowid DESC LIMIT ?";
+        read_summaries(
+            sqlx::query_scalar(query)
+                .bind(pattern)
+                .bind(self.project.key())
                 .bind(limit)
                 .fetch_all(self.store.reader())
                 .await?,

@@ -3,8 +3,14 @@
 mod actions;
 mod default_mandate;
 mod delegation;
+mod fork;
 mod gate;
 mod history;
+mod inbox;
+mod least_privilege;
+mod permits;
+mod policy;
+mod recorded;
 mod remote;
 mod run;
 mod sessions;
@@ -23,11 +29,14 @@ use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 pub(crate) use default_mandate::RENEWAL_MARGIN;
-pub use gate::{ApprovalMode, WaitingApproval};
+pub use fork::{ForkPoint, ForkRequest, StepEdit};
+pub use gate::ApprovalMode;
 pub use history::RunDetail;
+pub use inbox::WaitingApproval;
+pub use least_privilege::Proposal;
 pub(crate) use run::{Run, RunSetup, Scope};
 pub(crate) use start::token_budget;
-pub use start::{RunRequest, StartedRun};
+pub use start::{Overrides, RunRequest, StartedRun};
 pub use trace::{Finish, RunStatus, RunSummary, Step, TraceEvent};
 pub(crate) use turn::Turn;
 
@@ -40,6 +49,9 @@ pub(crate) struct Runtime {
     live: Mutex<HashMap<String, (CancellationToken, TaskTrackerToken)>>,
     unfinished: TaskTracker,
     connections: tools::Connections,
+    cache: Mutex<policy::ResponseCache>,
+    /// By approval id: who answered over HTTP, and the key that vouches for it.
+    relayed_answers: Mutex<HashMap<String, (protocol::Did, protocol::PublicKey)>>,
 }
 
 impl Runtime {
@@ -51,6 +63,8 @@ impl Runtime {
             live: Mutex::default(),
             unfinished: TaskTracker::new(),
             connections: tools::Connections::default(),
+            cache: Mutex::default(),
+            relayed_answers: Mutex::default(),
         }
     }
 

@@ -5,21 +5,28 @@ use std::sync::Arc;
 use agents::model::TokenUsage;
 use authority::{TrustedChain, Verdict};
 use parking_lot::Mutex;
-use protocol::Usd;
 use protocol::envelope::Envelope;
+use protocol::{Did, Usd};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use transport::StreamEvent;
 
-use super::ApprovalMode;
+use super::fork::{Effects, Replay};
 use super::history::Record;
 use super::trace::{Finish, RunMandate, RunStatus, RunSummary, Step, TraceEvent};
+use super::{ApprovalMode, ForkPoint, Overrides};
 use crate::identity::Directory;
 use crate::{Error, Notice, Result, Studio, Topic, now};
+
+/// Of one run's text, this much is indexed for search.
+const MOST_SEARCHABLE_BYTES: usize = 256 * 1024;
 
 pub(crate) struct Run {
     pub studio: Studio,
     pub id: String,
+    pub caller: Option<Did>,
+    pub effects: Effects,
     pub directory: Arc<Directory>,
     pub approvals: ApprovalMode,
     /// The most tokens that all its agents may use together.
@@ -27,14 +34,15 @@ pub(crate) struct Run {
     pub stop: CancellationToken,
     /// Sub-agents still at work, which the run waits for so that their holds are settled and traced.
     pub callees: TaskTracker,
-    /// Takes the run's own agent's words as they come.
-    listener: Option<UnboundedSender<String>>,
+    /// The stream of a served agent's caller.
+    listener: Option<UnboundedSender<StreamEvent>>,
     progress: Mutex<Progress>,
 }
 
 struct Progress {
     events: u32,
     tokens: u64,
+    words: String,
     summary: RunSummary,
 }
 
@@ -47,7 +55,9 @@ pub(crate) struct RunSetup<'a> {
     pub approvals: ApprovalMode,
     pub token_budget: u64,
     pub stop: CancellationToken,
-    pub listener: Option<UnboundedSender<String>>,
+    pub listener: Option<UnboundedSender<StreamEvent>>,
+    pub overrides: Option<Overrides>,
+    pub fork: Option<(ForkPoint, Effects)>,
 }
 
 /// A place in a run's trace, and what stops the work being done there.
@@ -56,6 +66,8 @@ pub(crate) struct Scope {
     pub run: Arc<Run>,
     pub span: Option<u32>,
     pub stop: CancellationToken,
+    /// In a fork: how the next agent to start here begins its turn.
+    pub replay: Option<Arc<Mutex<Replay>>>,
 }
 
 /// How a turn ended early, with what had been said by then.
@@ -88,6 +100,7 @@ pub(crate) fn stopped() -> Error {
 impl Run {
     pub fn begin(studio: &Studio, setup: RunSetup) -> Result<Scope> {
         let owner = studio.lifeline()?.name.clone();
+        let (forked_from, effects) = setup.fork.unzip();
         let summary = RunSummary {
             id: uuid::Uuid::now_v7().to_string(),
             agent: setup.agent,
@@ -105,21 +118,25 @@ impl Run {
             cost_usd: Some(Usd::ZERO),
             spent_usd: Usd::ZERO,
             denied: 0,
+            forked_from,
+            overrides: setup.overrides,
         };
         let run = Arc::new(Self {
             studio: studio.clone(),
             id: summary.id.clone(),
+            caller: setup.envelope.from.clone(),
+            effects: effects.unwrap_or_default(),
             directory: setup.directory,
             approvals: setup.approvals,
             token_budget: setup.token_budget,
             stop: setup.stop,
             callees: TaskTracker::new(),
             listener: setup.listener,
-            progress: Mutex::new(Progress { events: 0, tokens: 0, summary }),
+            progress: Mutex::new(Progress { events: 0, tokens: 0, words: String::new(), summary }),
         });
         studio.runtime.live.lock().insert(run.id.clone(), (run.stop.clone(), studio.runtime.unfinished.token()));
         run.publish(Some(owner));
-        Ok(Scope { stop: run.stop.clone(), run, span: None })
+        Ok(Scope { stop: run.stop.clone(), run, span: None, replay: None })
     }
 
     pub async fn end(&self, result: TurnResult) -> RunSummary {
@@ -137,8 +154,11 @@ impl Run {
             };
         }
         self.publish(None);
+        let (summary, words) = (self.summary(), std::mem::take(&mut self.progress.lock().words));
+        let words = format!("{} {:?} {} {words}", summary.agent, summary.status, summary.message);
+        self.studio.runtime.records.push(Record::Words { run_id: self.id.clone(), words });
         self.studio.runtime.live.lock().remove(&self.id);
-        self.summary()
+        summary
     }
 
     pub fn summary(&self) -> RunSummary {
@@ -163,8 +183,12 @@ impl Run {
 
     pub fn say(&self, span: u32, delta: &str) {
         self.studio.notices.send(|| Notice::Text { run_id: self.id.clone(), span, delta: delta.to_owned() });
+        self.tell_caller(|| StreamEvent::Token { delta: delta.to_owned() });
+    }
+
+    pub fn tell_caller(&self, event: impl FnOnce() -> StreamEvent) {
         if let Some(listener) = &self.listener {
-            let _ = listener.send(delta.to_owned());
+            let _ = listener.send(event());
         }
     }
 
@@ -200,6 +224,10 @@ impl Run {
                 progress.summary.spent_usd = progress.summary.spent_usd + finish.spent_usd.unwrap_or_default()
             }
             _ => {}
+        }
+        for text in step.words().into_iter().filter(|text| !text.is_empty()) {
+            let room = MOST_SEARCHABLE_BYTES.saturating_sub(progress.words.len());
+            progress.words.extend([&text[..text.floor_char_boundary(room)], if room > 0 { " " } else { "" }]);
         }
         let seq = progress.events;
         progress.events += 1;

@@ -6,13 +6,15 @@ use authority::{Action, ActionKind, Outcome, TrustedChain, Used};
 use protocol::Did;
 use protocol::envelope::{Envelope, HistoryTurn};
 use protocol::manifest::AuthKind;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use serde_with::skip_serializing_none;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
-use transport::{Endpoint, RunBody};
+use transport::RunBody;
 use ts_rs::TS;
 
+use super::fork::Fork;
 use super::gate::Gate;
 use super::remote::{Call, Callee, bearer_secret};
 use super::run::{Run, RunSetup, Scope, TurnResult, Unfinished};
@@ -39,7 +41,22 @@ pub struct RunRequest {
     /// For a remote agent; by default, what its well-known document asks for.
     pub auth: Option<AuthKind>,
     pub bearer: Option<String>,
+    /// For a remote agent: send a signed `ArohaRequest` for this capability to `/aroha/v1`, in place of a run. That is
+    /// the default for a server that takes nothing else, and for a URL that ends in `/aroha/v1`.
+    pub capability: Option<String>,
     pub approvals: Option<ApprovalMode>,
+    pub overrides: Option<Overrides>,
+}
+
+/// Changes a project agent for one run, to compare models or prompts. Its sub-agents stay as they are.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields, rename = "RunOverrides")]
+pub struct Overrides {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub system_prompt: Option<String>,
 }
 
 pub struct StartedRun {
@@ -66,6 +83,10 @@ impl Studio {
     /// Fails, recording nothing, if the agent or the mandate cannot be used. After that the run goes on by itself,
     /// and its summary says how it ended.
     pub async fn start_run(&self, request: RunRequest) -> Result<StartedRun> {
+        self.launch(request, None).await
+    }
+
+    pub(super) async fn launch(&self, request: RunRequest, fork: Option<Fork>) -> Result<StartedRun> {
         let approvals = request.approvals.unwrap_or_default();
         if approvals == ApprovalMode::Approve {
             self.require_person("approving every step").await?;
@@ -93,6 +114,7 @@ impl Studio {
             envelope.session_id = session_id;
         }
         let context = request.context.unwrap_or_default();
+        let (replay, fork) = fork.map(|fork| (fork.replay, (fork.point, fork.effects))).unzip();
         let setup = RunSetup {
             agent: name,
             envelope: &envelope,
@@ -103,8 +125,10 @@ impl Studio {
             token_budget: budget,
             stop: CancellationToken::new(),
             listener: None,
+            overrides: request.overrides.filter(|overrides| *overrides != Overrides::default()),
+            fork,
         };
-        let scope = Run::begin(self, setup)?;
+        let scope = Scope { replay: replay.map(|replay| Arc::new(replay.into())), ..Run::begin(self, setup)? };
         let run = scope.run.clone();
         let summary = run.summary();
         let ending = tokio::spawn(async move {
@@ -147,16 +171,13 @@ impl Studio {
         let reference = request.agent.trim();
         let is_url = reference.contains("://") || (reference.contains(':') && !reference.starts_with("did:"));
         let callee = match self.project.find_agent(reference) {
-            Ok(agent) if agent.is_local() => return Ok(Target::Local(agent)),
-            Ok(agent) => Callee::of_file(self, &agent).await?,
-            Err(_) if is_url => {
-                Callee::at(
-                    self,
-                    reference.parse::<Endpoint>().map_err(|error| Error::bad_input(format!("{reference}: {error}")))?,
-                    None,
-                )
-                .await?
+            Ok(agent) if agent.is_local() => {
+                let changed =
+                    request.overrides.as_ref().map(|overrides| agent.with_overrides(overrides)).transpose()?;
+                return Ok(Target::Local(changed.map_or(agent, Arc::new)));
             }
+            Ok(agent) => Callee::of_file(self, &agent).await?,
+            Err(_) if is_url => Callee::at_url(self, reference, None).await?,
             Err(_) if reference.starts_with("did:") => {
                 Callee::named_by(self, &reference.parse().map_err(Error::bad_input)?).await?
             }
@@ -170,6 +191,7 @@ impl Studio {
         Ok(Target::Remote(Box::new(Callee {
             auth: request.auth.unwrap_or(callee.auth),
             bearer: bearer.map(Into::into),
+            capability: request.capability.clone().filter(|name| !name.is_empty()).or(callee.capability),
             ..callee
         })))
     }
@@ -252,12 +274,17 @@ impl Studio {
         if self.directory().await?.party(caller).human { Ok(caller.clone()) } else { self.person().await }
     }
 
+    /// A session that began as a fork goes on from what had been said before the run that it was forked from.
     async fn history(&self, agent: &str, caller: &Did, session_id: &str) -> Result<Vec<HistoryTurn>> {
-        let answered = self
-            .session_runs(agent, Some(caller), session_id)
-            .await?
-            .into_iter()
-            .filter(|run| run.status == RunStatus::Done);
+        let mut runs = self.session_runs(agent, Some(caller), session_id).await?;
+        let mut origin = runs.first().and_then(|first| first.forked_from.clone());
+        while let Some(point) = origin {
+            let forked = self.run_summary(&point.run_id).await?;
+            let session = self.session_runs(agent, Some(caller), &forked.session_id).await?;
+            origin = session.first().and_then(|first| first.forked_from.clone());
+            runs.splice(..0, session.into_iter().take_while(|run| run.id != forked.id));
+        }
+        let answered = runs.into_iter().filter(|run| run.status == RunStatus::Done);
         let turns = answered.flat_map(|run| [("user", run.message), ("assistant", run.reply)]);
         Ok(turns.map(|(role, content)| HistoryTurn { role: role.to_owned(), content }).collect())
     }

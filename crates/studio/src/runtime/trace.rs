@@ -1,12 +1,13 @@
 //! What a run did, as events. A step opens a span, and a `finished` event with the same span closes it.
 
 use agents::model::{ModelRequest, TokenUsage, ToolCall};
-use authority::{Answer, ApprovalRequest};
+use authority::{Answer, ApprovalRequest, Verdict};
 use protocol::envelope::Envelope;
 use protocol::{Timestamp, Usd};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::{ForkPoint, Overrides};
 use crate::Error;
 use crate::identity::Party;
 use crate::mandates::GuardAnswer;
@@ -43,6 +44,8 @@ pub enum Step {
         request: Box<ModelRequest>,
     },
     ToolCall {
+        /// Unique within one reply of the model.
+        call_id: String,
         tool: String,
         /// As JSON text, exactly as the tool gets them.
         arguments: String,
@@ -88,7 +91,7 @@ pub struct RunMandate {
     pub allowed: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(rename = "TraceFinish")]
 pub struct Finish {
@@ -97,6 +100,10 @@ pub struct Finish {
     pub error: Option<String>,
     /// The guard or a person stopped it before it ran.
     pub refused: bool,
+    /// It failed in a way that leaves open whether it took effect.
+    pub uncertain: bool,
+    /// It was not done: the result comes from the run that this one was forked from, an edit, or the cache.
+    pub reused: bool,
     pub tool_calls: Vec<ToolCall>,
     pub usage: Option<TokenUsage>,
     /// The list price of a model call; absent when it is not known.
@@ -134,6 +141,8 @@ pub struct RunSummary {
     pub spent_usd: Usd,
     /// How many actions the guard denied.
     pub denied: u32,
+    pub forked_from: Option<ForkPoint>,
+    pub overrides: Option<Overrides>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -158,5 +167,25 @@ impl Finish {
 
     pub fn refused(reason: impl ToString) -> Self {
         Self { refused: true, ..Self::failed(reason) }
+    }
+}
+
+impl Step {
+    /// What a search should find it by.
+    pub(super) fn words(&self) -> [&str; 2] {
+        match self {
+            Self::Agent { agent, envelope, .. } => [agent, &envelope.message],
+            Self::ModelCall { provider, model, .. } => [provider, model.as_deref().unwrap_or_default()],
+            Self::ToolCall { tool, arguments, .. } => [tool, arguments],
+            Self::Delegation { to, .. } => [to, ""],
+            Self::Guard { answer, .. } => match answer.decision {
+                Verdict::Allow => ["", ""],
+                Verdict::Ask => ["ask approval", &answer.reason],
+                Verdict::Deny => ["deny denied", &answer.reason],
+            },
+            Self::Approval { .. } => ["", ""],
+            Self::Warning { message } => [message, ""],
+            Self::Finished(finish) => [&finish.output, finish.error.as_deref().unwrap_or_default()],
+        }
     }
 }

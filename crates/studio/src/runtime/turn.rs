@@ -1,24 +1,27 @@
 //! A project agent's turn, with the guard before every step.
 
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use agents::model::{Message, Model, ModelReply, ModelRequest, Script, ToolCall, ToolSpec};
 use agents::turn::{Host, TurnError, take_turn};
 use async_trait::async_trait;
-use authority::{Action, Outcome, Permit, TrustedChain, Used};
+use authority::{Action, Outcome, TrustedChain, Used};
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use protocol::Did;
 use protocol::envelope::Envelope;
 use serde_json::Value;
 
 use super::actions::model_action;
+use super::fork::{Replay, Replayed, Round};
 use super::gate::Gate;
 use super::run::{Scope, TurnResult, Unfinished, stopped};
 use super::sessions::Session;
 use super::trace::{Finish, Step};
 use crate::project::{Agent, Engine};
-use crate::{Error, Result, Topic, now};
+use crate::{Error, Result, now};
 
 const DEFAULT_MAX_STEPS: u32 = 25;
 /// Errs high, since it is charged against a limit when a provider reports no usage.
@@ -44,6 +47,9 @@ struct Prepared {
     request: ModelRequest,
     /// A sub-agent's words go to its caller, not to the person.
     speaks_aloud: bool,
+    /// In a fork: the model's replies that are still to be replayed, and what came of the current one's calls.
+    rounds: Mutex<VecDeque<Round>>,
+    replayed_calls: Mutex<HashMap<String, Replayed>>,
 }
 
 impl Turn {
@@ -70,17 +76,25 @@ impl Turn {
         result
     }
 
-    async fn converse(self, speaks_aloud: bool) -> TurnResult {
+    async fn converse(mut self, speaks_aloud: bool) -> TurnResult {
         let (studio, stop) = (self.scope.studio().clone(), self.scope.stop.clone());
         let session = Session::of(&studio, &self.agent, &self.envelope);
-        let mut messages = session.recall().await?;
-        let remembered = messages.len();
-        messages.push(Message::user(&self.envelope.message));
+        // A fork has a session of its own, which starts with all that it replays.
+        let (Replay { mut messages, rounds }, remembered) = match self.scope.replay.take() {
+            Some(replay) => (std::mem::take(&mut *replay.lock()), 0),
+            None => {
+                let mut messages = session.recall().await?;
+                let remembered = messages.len();
+                messages.push(Message::user(&self.envelope.message));
+                (Replay { messages, ..Replay::default() }, remembered)
+            }
+        };
+        let asked = messages.len();
         let max_steps = self.agent.settings.max_steps.unwrap_or(DEFAULT_MAX_STEPS);
-        let prepared = stop.run_until_cancelled(self.prepare(speaks_aloud)).await.ok_or_else(stopped)??;
+        let prepared = stop.run_until_cancelled(self.prepare(speaks_aloud, rounds)).await.ok_or_else(stopped)??;
         let result = take_turn(&prepared, &mut messages, max_steps).await;
         // A message that the model never answered is not remembered, so sending it again does not repeat it.
-        if messages.len() > remembered + 1 {
+        if messages.len() > asked {
             session.remember(&messages[remembered..]).await?;
         }
         result.map_err(|error| match error {
@@ -92,7 +106,7 @@ impl Turn {
         })
     }
 
-    async fn prepare(self, speaks_aloud: bool) -> Result<Prepared> {
+    async fn prepare(self, speaks_aloud: bool, rounds: VecDeque<Round>) -> Result<Prepared> {
         let (studio, agent) = (self.scope.studio(), &self.agent);
         studio.require_trust(std::slice::from_ref(agent)).await?;
         let model: Box<dyn Model> = match agent.engine {
@@ -123,65 +137,61 @@ impl Turn {
             max_tokens: agent.settings.max_tokens,
             parallel_tool_calls: agent.settings.parallel_tool_calls,
         };
-        Ok(Prepared { turn: self, model, request, speaks_aloud })
+        Ok(Prepared {
+            turn: self,
+            model,
+            request,
+            speaks_aloud,
+            rounds: rounds.into(),
+            replayed_calls: Mutex::default(),
+        })
     }
 
-    /// The call as the guard sees it, in this request's context.
-    pub(super) fn action(&self, id: &str, arguments: Value) -> Action {
-        let context = |key: &str| self.envelope.context.get(key).and_then(Value::as_str).map(str::to_owned);
-        let action = self.scope.studio().action_of(&self.agent, &self.chain, id, arguments);
-        Action { room_id: context("roomId"), on_behalf_of: context("onBehalfOf"), ..action }
-    }
-
-    async fn call_tool(&self, scope: &Scope, id: &str, arguments: Value) -> Finish {
-        let (action, permit) = match scope.pass(&self.chain, arguments, |arguments| self.action(id, arguments)).await {
-            Gate::Open(action, permit) => (action, permit),
-            Gate::Closed(refusal) => return refusal,
+    /// Takes a call of a tool or a sub-agent to the guard, in this request's context.
+    pub(super) async fn pass(&self, scope: &Scope, id: &str, arguments: Value) -> Gate {
+        let throttled = match self.throttle(id).await {
+            Ok(throttled) => throttled,
+            Err(error) => return Gate::Closed(Finish::refused(error)),
         };
-        scope.perform(&action, permit, scope.studio().call_tool(id, &action.arguments)).await
+        let context = |key: &str| self.envelope.context.get(key).and_then(Value::as_str).map(str::to_owned);
+        let describe = |arguments| {
+            let action = scope.studio().action_of(&self.agent, &self.chain, id, arguments);
+            let objection = action.objection.or_else(|| throttled.clone());
+            Action { room_id: context("roomId"), on_behalf_of: context("onBehalfOf"), objection, ..action }
+        };
+        scope.pass(&self.chain, arguments, describe).await
+    }
+
+    async fn call(&self, scope: &Scope, id: &str, arguments: Value) -> Finish {
+        if let Some(earlier) = scope.run.effects.take(&self.agent.name, id, &arguments) {
+            return earlier;
+        }
+        if id.starts_with("agent:") && self.agent.declares(id) {
+            return self.delegate(scope, id, arguments).await;
+        }
+        match self.pass(scope, id, arguments).await {
+            Gate::Open(action, permit) => scope.perform(&action, permit, self.call_or_recall(&action)).await,
+            Gate::Closed(refusal) => refusal,
+        }
     }
 }
 
-impl Scope {
-    /// Does what a permit allows, within its time and until the run is stopped, and then settles it.
-    async fn perform(&self, action: &Action, permit: Permit, work: impl Future<Output = (Finish, Outcome)>) -> Finish {
-        let started = Instant::now();
-        let ended = match self.stop.is_cancelled() {
-            true => (Finish::refused(stopped()), Outcome::NotDone),
-            false => self
-                .within(permit.time_left, work)
-                .await
-                .unwrap_or_else(|error| (Finish::failed(error), Outcome::Unknown)),
-        };
-        self.settle(action, permit, ended, started.elapsed()).await
+impl Prepared {
+    fn open_model_call(&self, request: &ModelRequest) -> Scope {
+        let Turn { scope, agent, .. } = &self.turn;
+        let provider = agent.manifest.provider.clone().unwrap_or_default();
+        let model = agent.manifest.model.clone().filter(|_| agent.engine != Engine::Scripted);
+        scope.open(Step::ModelCall { provider, model, request: Box::new(request.clone()) })
     }
 
-    /// Tells the ledger how an action ended, and the trace what became of its money.
-    pub(super) async fn settle(
-        &self,
-        action: &Action,
-        permit: Permit,
-        (mut finish, outcome): (Finish, Outcome),
-        time: Duration,
-    ) -> Finish {
-        let settled = self.studio().authority.settle(permit, outcome, Used { tokens: 0, time }, now()).await;
-        self.studio().notices.changed(Topic::Mandates);
-        match (settled, outcome) {
-            (Ok(()), Outcome::Done) => finish.spent_usd = action.amount(),
-            (Ok(()), Outcome::NotDone) => {}
-            (Ok(()), Outcome::Unknown) => finish.held_usd = action.amount(),
-            (Err(error), _) => {
-                self.open(Step::Warning { message: format!("the ledger could not record how this ended: {error}") });
-                finish.held_usd = action.amount();
-            }
-        }
-        finish
-    }
-
-    async fn within<T>(&self, time_left: Option<Duration>, work: impl Future<Output = T>) -> Result<T> {
-        let timed = tokio::time::timeout(time_left.unwrap_or(Duration::MAX), work);
-        let finished = self.stop.run_until_cancelled(timed).await.ok_or_else(stopped)?;
-        finished.map_err(|_| Error::refused("the mandate's executionTimeMs ran out"))
+    fn replay_round(&self, messages: &[Message]) -> Option<ModelReply> {
+        let round = self.rounds.lock().pop_front();
+        let (reply, calls) = round.map(|round| (round.reply, round.calls)).unzip();
+        *self.replayed_calls.lock() = calls.unwrap_or_default();
+        let reply = reply?;
+        let scope = self.open_model_call(&ModelRequest { messages: messages.to_vec(), ..self.request.clone() });
+        scope.finish(Finish { reused: true, tool_calls: reply.tool_calls.clone(), ..Finish::with(&reply.text) });
+        Some(reply)
     }
 }
 
@@ -190,7 +200,10 @@ impl Host for Prepared {
     type Error = Unfinished;
 
     async fn complete(&self, messages: &[Message]) -> std::result::Result<ModelReply, Unfinished> {
-        let Turn { scope, agent, chain, .. } = &self.turn;
+        if let Some(reply) = self.replay_round(messages) {
+            return Ok(reply);
+        }
+        let Turn { scope, chain, .. } = &self.turn;
         let run = &scope.run;
         if run.tokens_left() == 0 {
             return Err(Error::refused(format!(
@@ -211,9 +224,7 @@ impl Host for Prepared {
             max_tokens: max_tokens.map(|most| most.min(tokens_left) as u32),
             ..self.request.clone()
         };
-        let provider = agent.manifest.provider.clone().unwrap_or_default();
-        let model = agent.manifest.model.clone().filter(|_| agent.engine != Engine::Scripted);
-        let scope = scope.open(Step::ModelCall { provider, model, request: Box::new(request.clone()) });
+        let scope = self.open_model_call(&request);
 
         let (started, mut partial) = (Instant::now(), String::new());
         let mut on_text = |delta: &str| {
@@ -252,17 +263,31 @@ impl Host for Prepared {
 
     async fn call(&self, call: &ToolCall) -> Message {
         let turn = &self.turn;
+        let arguments = format!("{:#}", call.arguments);
         let scope = turn.scope.open(Step::ToolCall {
+            call_id: call.id.clone(),
             tool: call.tool.clone(),
-            arguments: format!("{:#}", call.arguments),
+            arguments,
             reported: false,
         });
-        let finish = match call.object() {
-            Err(malformed) => Finish::refused(malformed),
-            Ok(_) if call.tool.starts_with("agent:") && turn.agent.declares(&call.tool) => {
-                turn.delegate(&scope, &call.tool, call.arguments.clone()).await
+        let replayed = self.replayed_calls.lock().remove(&call.id);
+        let finish = match (replayed, call.object()) {
+            (Some(Replayed::Result(finish)), _) => {
+                // It has stood in for one call, and must not for a second.
+                scope.run.effects.take(&turn.agent.name, &call.tool, &call.arguments);
+                *finish
             }
-            Ok(_) => turn.call_tool(&scope, &call.tool, call.arguments.clone()).await,
+            (Some(Replayed::Edited(text)), _) => Finish { reused: true, ..Finish::with(text) },
+            (Some(Replayed::Delegation(replay)), _) => {
+                turn.call(
+                    &Scope { replay: Some(Arc::new(replay.into())), ..scope.clone() },
+                    &call.tool,
+                    call.arguments.clone(),
+                )
+                .await
+            }
+            (None, Err(malformed)) => Finish::refused(malformed),
+            (None, Ok(_)) => turn.call(&scope, &call.tool, call.arguments.clone()).await,
         };
         let result = finish.error.as_ref().map_or_else(|| call.succeeded(&finish.output), |error| call.failed(error));
         scope.finish(finish);

@@ -8,7 +8,7 @@ use protocol::presentation::{Presentation, PresentedRequest};
 use protocol::{Did, DidKind, PublicKey};
 use std::sync::Arc;
 use tokio_util::task::task_tracker::TaskTrackerToken;
-use transport::{Endpoint, Events, Inbound, KeyResolver, NonceStore, Refusal, ReportedUsage, RunReply, StreamEvent};
+use transport::{Endpoint, Events, Inbound, KeyResolver, NonceStore, Refusal, ReportedUsage, ResumeBody, RunReply};
 
 use crate::identity::Directory;
 use crate::runtime::{ApprovalMode, RENEWAL_MARGIN, Run, RunSetup, Scope, Turn, token_budget};
@@ -144,7 +144,7 @@ impl ServedAgent {
                 .map(RunReply::new)
                 .map_err(|unfinished| unfinished.error);
         }
-        let (listener, mut words) = tokio::sync::mpsc::unbounded_channel();
+        let (listener, mut told) = tokio::sync::mpsc::unbounded_channel();
         let setup = RunSetup {
             agent: agent.name.clone(),
             envelope: &envelope,
@@ -155,16 +155,18 @@ impl ServedAgent {
             token_budget: token_budget(&agent),
             stop: events.cancellation().child_token(),
             listener: events.is_streamed().then_some(listener),
+            overrides: None,
+            fork: None,
         };
         let scope = Run::begin(&self.studio, setup)?;
         let run = scope.run.clone();
-        // The run owns the sender, so the words end when it is dropped.
+        // The run owns the sender, so its events end when it is dropped.
         let working = async move { run.end(Turn { scope, agent, did, chain, envelope }.take().await).await };
         let relaying = async {
             while events.is_streamed()
-                && let Some(delta) = words.recv().await
+                && let Some(event) = told.recv().await
             {
-                events.send(StreamEvent::Token { delta }).await;
+                events.send(event).await;
             }
         };
         let (summary, ()) = tokio::join!(working, relaying);
@@ -206,6 +208,11 @@ impl transport::Agent for ServedAgent {
 
     async fn run(&self, ticket: Ticket, envelope: Envelope, events: Events) -> std::result::Result<RunReply, String> {
         self.answer(ticket, envelope, &events).await.map_err(|error| error.message)
+    }
+
+    async fn resume(&self, caller: Option<&Did>, answer: ResumeBody) -> std::result::Result<(), Refusal> {
+        let resumed = self.studio.resume(&self.did, caller, answer).await;
+        resumed.map_err(|error| refusal(if error.code == Code::BadInput { 404 } else { 403 })(error))
     }
 }
 

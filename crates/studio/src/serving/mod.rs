@@ -226,7 +226,7 @@ impl Studio {
             manifest,
             keys: Arc::new(CallerKeys(self.clone())),
             nonces: self.servers.nonces.clone(),
-            ..AgentServer::new(&agent.manifest.name, transport::Signer { did: signer.did, key: signer.key })
+            ..AgentServer::new(&agent.manifest.name, signer)
         };
         let server = server.serve(served).await.map_err(Error::failed)?;
         url.get_or_init(|| server.url().clone());

@@ -1,0 +1,110 @@
+//! Where an agent is, and how it wants to be called.
+
+use protocol::manifest::AuthKind;
+use protocol::{Did, PublicKey};
+use secrecy::SecretString;
+use serde_json::json;
+use transport::{AgentCard, AgentClient, Endpoint};
+
+use crate::project::{Agent, Engine};
+use crate::serving::LEDGER_MEMBER;
+use crate::{Error, Result, Studio, now};
+
+/// What an `ArohaRequest` asks for when nobody has said.
+const DEFAULT_CAPABILITY: &str = "run";
+
+pub struct Callee {
+    pub name: String,
+    pub did: Option<Did>,
+    pub endpoint: Endpoint,
+    pub auth: AuthKind,
+    pub bearer: Option<SecretString>,
+    /// Set to send a signed `ArohaRequest` for this capability to `/aroha/v1`, in place of a run.
+    pub capability: Option<String>,
+    /// From its DID document, which counts only for a named DID that is known nowhere else.
+    pub stated_key: Option<PublicKey>,
+    pub wants_history: bool,
+    /// Its actions are counted in this ledger, so nothing is held for it in advance.
+    pub shares_ledger: bool,
+    /// It is served by this process, so its trace joins the caller's.
+    pub in_process: bool,
+}
+
+pub fn bearer_secret(endpoint: &Endpoint) -> String {
+    format!("bearer/{endpoint}")
+}
+
+impl Callee {
+    fn new(name: String, did: Option<Did>, endpoint: Endpoint) -> Self {
+        let (auth, bearer, capability, stated_key) = Default::default();
+        Self {
+            name,
+            did,
+            endpoint,
+            auth,
+            bearer,
+            capability,
+            stated_key,
+            wants_history: false,
+            shares_ledger: false,
+            in_process: false,
+        }
+    }
+
+    pub async fn in_process(studio: &Studio, agent: &Agent) -> Result<Self> {
+        let (did, endpoint) = studio.serve_for_delegation(agent).await?;
+        Ok(Self { shares_ledger: true, in_process: true, ..Self::new(agent.name.clone(), Some(did), endpoint) })
+    }
+
+    pub async fn of_file(studio: &Studio, agent: &Agent) -> Result<Self> {
+        let Engine::Remote(url) = &agent.engine else {
+            return Err(Error::failed(format!("{} is not a remote agent", agent.name)));
+        };
+        let callee = Self::at_url(studio, url, agent.manifest.did.clone()).await?;
+        Ok(Self { name: agent.name.clone(), auth: agent.manifest.auth.map_or(callee.auth, |auth| auth.kind), ..callee })
+    }
+
+    pub async fn named_by(studio: &Studio, did: &Did) -> Result<Self> {
+        let callee = Self::at(studio, studio.locate(did).await?, Some(did.clone())).await?;
+        Ok(Self { name: did.to_string(), ..callee })
+    }
+
+    /// A URL that ends in `/aroha/v1` asks for signed messages.
+    pub async fn at_url(studio: &Studio, url: &str, did: Option<Did>) -> Result<Self> {
+        let mut callee =
+            Self::at(studio, url.parse().map_err(|error| Error::bad_input(format!("{url}: {error}")))?, did).await?;
+        if url.trim_end_matches('/').ends_with(transport::route::MESSAGES) {
+            callee.capability.get_or_insert_with(|| DEFAULT_CAPABILITY.to_owned());
+        }
+        Ok(callee)
+    }
+
+    /// Reads the agent's well-known document. One that has none, or is down, is called with the defaults, and the
+    /// call then says what is wrong.
+    async fn at(studio: &Studio, endpoint: Endpoint, expected: Option<Did>) -> Result<Self> {
+        let Ok(card) = AgentClient::new(endpoint.clone()).card().await else {
+            return Ok(Self { wants_history: true, ..Self::new(endpoint.to_string(), expected, endpoint) });
+        };
+        if let Some((expected, stated)) =
+            expected.as_ref().zip(card.did.as_ref()).filter(|(expected, stated)| expected != stated)
+        {
+            return Err(Error::refused(format!("the agent at {endpoint} says that it is {stated}, not {expected}")));
+        }
+        let (did, directory) = (expected.or(card.did.clone()), studio.directory().await?);
+        let is_ours = did.as_ref().is_some_and(|did| directory.holds_key_of(did)) && endpoint.is_loopback();
+        Ok(Self {
+            auth: serde_json::from_value(json!(card.auth)).unwrap_or_default(),
+            // An envelope server has a DID document there, and no manifest.
+            capability: card.document.get("arohaProtocolVersion").is_none().then(|| DEFAULT_CAPABILITY.to_owned()),
+            stated_key: stated_key(&card),
+            wants_history: card.wants_history(),
+            shares_ledger: is_ours && card.document[LEDGER_MEMBER] == studio.ledger_id(),
+            ..Self::new(endpoint.to_string(), did, endpoint)
+        })
+    }
+}
+
+fn stated_key(card: &AgentCard) -> Option<PublicKey> {
+    let document = protocol::did_document::DidDocument::parse(card.did.as_ref()?, card.document.to_string().as_bytes());
+    document.ok()?.key_for_proof(None, now()).ok()
+}

@@ -1,0 +1,134 @@
+//! A call to another agent over HTTP, whether it is one of ours on loopback or anyone's, anywhere.
+
+mod callee;
+mod credentials;
+mod messages;
+mod runs;
+
+use std::time::Duration;
+
+use agents::model::TokenUsage;
+use authority::{Action, ActionKind, Effect, Outcome, Price, TrustedChain};
+use protocol::envelope::Envelope;
+use protocol::{Did, Usd};
+use serde_json::{Value, json};
+use transport::{CallError, RunBody, SentRequest};
+
+pub(crate) use callee::{Callee, bearer_secret};
+
+use super::gate::Gate;
+use super::run::Scope;
+use super::trace::{Finish, Step};
+use crate::{Error, Result};
+
+pub(super) struct Call {
+    pub callee: Callee,
+    pub caller: Did,
+    pub body: RunBody,
+    /// Sent along: in `context.aroha` if it was granted to the callee, or as a header if the caller holds it.
+    pub chain: Option<TrustedChain>,
+    pub speaks_aloud: bool,
+}
+
+/// How an exchange ended without a reply.
+enum Broken {
+    Call(CallError),
+    Local(Error),
+}
+
+impl From<CallError> for Broken {
+    fn from(error: CallError) -> Self {
+        Self::Call(error)
+    }
+}
+
+/// A request that has been sent or is about to be, and what it has said so far.
+struct Exchange<'a> {
+    call: &'a Call,
+    scope: Scope,
+    partial: String,
+}
+
+impl Call {
+    pub async fn make(self, scope: &Scope) -> Finish {
+        // The hold may wait for a person, so the request is signed only after it.
+        let held = match self.chain.as_ref().filter(|_| !self.callee.shares_ledger) {
+            None => None,
+            Some(chain) => match self.hold_in_full(scope, chain).await {
+                Ok(Gate::Open(action, permit)) => Some((action, permit)),
+                Ok(Gate::Closed(refusal)) => return refusal,
+                Err(error) => return Finish::refused(error),
+            },
+        };
+        let sent = match &self.callee.capability {
+            Some(capability) => self.send_message(scope, capability).await,
+            None => self.send_run(scope).await,
+        };
+        let ended = sent.unwrap_or_else(|error| (Finish::refused(error), Outcome::NotDone));
+        match held {
+            Some((action, permit)) => scope.settle(&action, permit, ended, Duration::ZERO).await,
+            None => ended.0,
+        }
+    }
+
+    /// We cannot see what the callee spends, so all that it could is held until a person settles it.
+    async fn hold_in_full(&self, scope: &Scope, chain: &TrustedChain) -> Result<Gate> {
+        let standings = scope.studio().authority.standings(chain).await?;
+        let left = standings.last().map_or(Usd::ZERO, |standing| standing.left(chain.leaf()));
+        let context = |key: &str| self.body.context.get(key).and_then(Value::as_str).map(str::to_owned);
+        let action = Action {
+            kind: ActionKind::Entrust,
+            // Whether the callee may be called at all was decided before; this is about the money alone.
+            effect: Effect::ReadOnly,
+            price: Price::Amount(left),
+            room_id: context("roomId"),
+            on_behalf_of: context("onBehalfOf"),
+            ..Action::default()
+        };
+        let arguments = json!({"entrustTo": self.callee.name, "message": self.body.message});
+        Ok(scope.pass(chain, arguments, |arguments| Action { arguments, ..action.clone() }).await)
+    }
+
+    fn begin(&self, scope: &Scope, request: SentRequest, envelope: Envelope) -> Exchange<'_> {
+        let scope = scope.open(Step::Delegation {
+            to: self.callee.name.clone(),
+            mandate: self.chain.as_ref().map(|chain| scope.run.describe(chain)),
+            enforced: self.callee.shares_ledger,
+            curl: request.curl(),
+            request: Box::new(request),
+            envelope: Box::new(envelope),
+        });
+        Exchange { call: self, scope, partial: String::new() }
+    }
+}
+
+impl Exchange<'_> {
+    fn hear(&mut self, delta: &str) {
+        self.partial.push_str(delta);
+        if self.call.speaks_aloud {
+            self.scope.run.say(self.scope.span.unwrap_or_default(), delta);
+        }
+    }
+
+    /// A reply never says what was spent, so any call that may have run has an unknown outcome.
+    fn end(self, result: std::result::Result<Finish, Broken>) -> (Finish, Outcome) {
+        if !self.call.callee.in_process {
+            let usage = result.as_ref().ok().and_then(|finish| finish.usage);
+            self.scope.run.add_usage(usage, usage.map_or(0, TokenUsage::total), None);
+        }
+        let never_ran = matches!(&result, Err(Broken::Call(error)) if error.never_ran());
+        let finish = result.unwrap_or_else(|broken| {
+            let error = match broken {
+                Broken::Call(error) => error.to_string(),
+                Broken::Local(error) => error.message,
+            };
+            Finish {
+                output: self.partial,
+                uncertain: !never_ran && !self.call.callee.in_process,
+                ..Finish::failed(error)
+            }
+        });
+        self.scope.finish(finish.clone());
+        (finish, if never_ran { Outcome::NotDone } else { Outcome::Unknown })
+    }
+}
