@@ -1,0 +1,42 @@
+import "./ledger.css";
+import { Download } from "lucide-react";
+import { useState } from "react";
+import { Button, Header, Screen, SegmentedControl } from "../components";
+import { navigate, useParams, useShortcut } from "../shell";
+import { AuditLog } from "./AuditLog";
+import { ExportDialog } from "./ExportDialog";
+import { Spending } from "./Spending";
+
+declare module "../shell/router" {
+  interface ScreenParams {
+    ledger: { view?: "spending" | "audit" };
+  }
+}
+
+const VIEWS = [
+  { value: "spending", label: "Spending" },
+  { value: "audit", label: "Audit log" },
+] as const;
+
+export function LedgerScreen() {
+  const { view = "spending" } = useParams("ledger");
+  const [exporting, setExporting] = useState(false);
+  useShortcut({ label: "Export the audit log", run: () => setExporting(true) });
+  return (
+    <Screen>
+      <Header title="Ledger">
+        <SegmentedControl
+          label="View"
+          value={view}
+          options={VIEWS}
+          onChange={(view) => navigate({ screen: "ledger", view })}
+        />
+        <Button icon={Download} onClick={() => setExporting(true)}>
+          Export audit log
+        </Button>
+      </Header>
+      {view === "spending" ? <Spending /> : <AuditLog />}
+      {exporting && <ExportDialog onClose={() => setExporting(false)} />}
+    </Screen>
+  );
+}

@@ -1,0 +1,36 @@
+import { useState } from "react";
+import { type PaymentRow, useAction } from "../api";
+import { Button, Dialog, Field, formatMoney, TextInput } from "../components";
+
+export function SettleDialog({ payment, onClose }: { payment: PaymentRow; onClose: () => void }) {
+  const [spent, setSpent] = useState("");
+  const settle = useAction("settle_hold", { onSuccess: onClose });
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" disabled={!spent.trim()} busy={settle.isPending}>
+        Settle
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title="Settle held money"
+      onClose={onClose}
+      onSubmit={() => settle.mutate({ paymentId: payment.id, spent })}
+      footer={footer}
+    >
+      <p>
+        <strong>{formatMoney(payment.amountUsd)}</strong> is held for <code>{payment.action}</code>, called by{" "}
+        {payment.agentName}. Find out from the payee what happened: a settlement is final.
+      </p>
+      <Field
+        label="How much was really spent?"
+        hint="The rest goes back to the mandate. Enter 0 if nothing was paid."
+        error={settle.error?.message}
+      >
+        <TextInput inputMode="decimal" value={spent} onChange={setSpent} />
+      </Field>
+    </Dialog>
+  );
+}

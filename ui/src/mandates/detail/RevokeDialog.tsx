@@ -1,0 +1,31 @@
+import { type MandateView, useAction } from "../../api";
+import { ConfirmDialog } from "../../components";
+import { counted, hasEnded } from "../words";
+
+export function RevokeDialog({ id, mandates, onClose }: { id: string; mandates: MandateView[]; onClose: () => void }) {
+  const revoke = useAction("revoke_mandate", { onSuccess: onClose });
+  const mandate = mandates.find((mandate) => mandate.id === id);
+  // Parents are listed before their children.
+  const ending = new Set([id]);
+  for (const other of mandates) if (ending.has(other.parentId ?? "") && !hasEnded(other)) ending.add(other.id);
+  const below = ending.size - 1;
+  return (
+    <ConfirmDialog
+      danger
+      title="Revoke this mandate?"
+      confirmLabel={below > 0 ? `Revoke all ${ending.size}` : "Revoke"}
+      busy={revoke.isPending}
+      error={revoke.error}
+      onConfirm={() => revoke.mutate({ id })}
+      onClose={onClose}
+    >
+      <p className="card">{mandate?.sentence}</p>
+      <p>
+        {below > 0 && (
+          <strong>{`${counted(below, "mandate")} delegated from it ${below === 1 ? "goes" : "go"} with it. `}</strong>
+        )}
+        Work that is running under it stops. This cannot be undone.
+      </p>
+    </ConfirmDialog>
+  );
+}
