@@ -1,5 +1,5 @@
 /** Runs in the page, so it can use nothing from this module. An open dialog hides everything behind it. */
-export function locate({ role, name, label, text, css, within }) {
+export function locate({ role, name, label, text, css }, within) {
   const implicit = {
     button: "button:not([role]), summary",
     textbox: "textarea, input:not([type=checkbox], [type=radio], [type=range])",

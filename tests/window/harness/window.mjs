@@ -66,7 +66,8 @@ export class StudioWindow {
 
   /** What matches now, without waiting. */
   async all(query) {
-    return this.execute(locate, { ...query, within: query.within && (await this.find(query.within)) });
+    // WebKit turns a reference into an element only when it is an argument of its own.
+    return this.execute(locate, query, query.within ? await this.find(query.within) : null);
   }
 
   async find(target, options) {
