@@ -64,6 +64,11 @@ export class StudioWindow {
     return this.#command("POST", "/execute/sync", { script: `return (${script})(...arguments)`, args });
   }
 
+  /** Runs one of the window's own commands, to set a scene or read an outcome. */
+  call(name, args = {}) {
+    return this.execute((request) => window.__TAURI_INTERNALS__.invoke("call", request), { name, args });
+  }
+
   /** What matches now, without waiting. */
   async all(query) {
     // WebKit turns a reference into an element only when it is an argument of its own.

@@ -103,7 +103,7 @@ function Entries({ rows, onNearEnd }: { rows: AuditRow[]; onNearEnd?: () => unkn
 
 /** An entry's detail with names and local times. The tooltip has it as it was written. */
 function gistOf({ kind, detail }: AuditRow, nameOf: (did: string) => string): string {
-  if (kind === "hold" || kind === "spend" || kind === "release") return `payment ${detail.slice(0, 8)}`;
+  if (kind === "hold" || kind === "spend" || kind === "release") return `payment ${detail.slice(-8)}`;
   return withLocalTimes(detail.replace(/; signed text \w+$/, "")).replace(/did:[^\s,;]+/g, nameOf);
 }
 
@@ -121,7 +121,8 @@ function Entry({ row, gist }: { row: AuditRow; gist: string }) {
       </td>
       <td title={actor}>{actorParty?.name ?? actor}</td>
       <td title={`${action} ${detail}`}>
-        <code>{action}</code> <span className="muted">{gist}</span>
+        {action ? <code>{action}</code> : (kind === "allow" || kind === "deny") && <span>Model call</span>}
+        <span className="audit-gist muted">{gist}</span>
       </td>
       <td>{mandateId && <MandateLink id={mandateId} />}</td>
       <td>{amountUsd > 0 && <Money value={amountUsd} />}</td>

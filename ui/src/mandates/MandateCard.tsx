@@ -3,8 +3,11 @@ import type { LimitChange, MandateView, Party } from "../api";
 import { Badge, Meter } from "../components";
 import { changeInBrief, changeInFull, clock, hasEnded, moneyIn } from "./words";
 
-const NAMED_ACTIONS = 2;
+/** How many letters of action ids fit beside the time. Past that, all but the first are counted. */
+const ROOM_FOR_ACTIONS = 24;
 const NAMED_CHANGES = 2;
+
+const rank = ({ widens, field }: LimitChange) => (widens ? 0 : ["spendLimitUsd", "allowed"].includes(field) ? 1 : 2);
 
 export function Avatar({ party }: { party: Pick<Party, "human" | "known"> }) {
   const Icon = party.human ? UserRound : party.known ? Bot : Globe;
@@ -61,7 +64,8 @@ export function Budget({ mandate }: { mandate: MandateView }) {
 /** The face of a node: its holder, budget, actions and end. */
 export function MandateCard({ mandate }: { mandate: MandateView }) {
   const { grantee, allowed } = mandate;
-  const named = allowed?.slice(0, allowed.length > NAMED_ACTIONS ? 1 : NAMED_ACTIONS);
+  const named =
+    allowed?.slice(0, allowed.slice(0, 2).join("").length > ROOM_FOR_ACTIONS || allowed.length > 2 ? 1 : 2) ?? [];
   return (
     <>
       <div className="row">
@@ -71,12 +75,12 @@ export function MandateCard({ mandate }: { mandate: MandateView }) {
       </div>
       <Budget mandate={mandate} />
       <div className="mandate-actions" title={allowed?.join(", ")}>
-        {named?.map((action) => (
+        {named.map((action) => (
           <span key={action} className="mandate-chip truncate">
             {action}
           </span>
         ))}
-        {allowed && allowed.length > NAMED_ACTIONS && <span className="mandate-chip">+{allowed.length - 1}</span>}
+        {allowed && allowed.length > named.length && <span className="mandate-chip">+{allowed.length - 1}</span>}
         {!allowed?.length && <span>{allowed ? "No actions" : "Any action"}</span>}
         <span className="mandate-end numeric" title="When it ends">
           <Clock />
@@ -89,7 +93,7 @@ export function MandateCard({ mandate }: { mandate: MandateView }) {
 
 /** What a link narrowed, as the label of the edge above it. */
 export function Narrowed({ changes }: { changes: LimitChange[] }) {
-  const briefs = [...new Set(changes.map(changeInBrief))];
+  const briefs = [...new Set(changes.toSorted((a, b) => rank(a) - rank(b)).map(changeInBrief))];
   const more = briefs.length - NAMED_CHANGES;
   return (
     <span

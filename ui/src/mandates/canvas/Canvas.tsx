@@ -119,7 +119,7 @@ export function Canvas({ mandates, identities, selected, deciding, onSelect, onG
       .join("");
   const passesThrough = (node: Placed, { x, children }: Placed) =>
     (node === children[0] || node === children.at(-1)) && Math.min(x, node.x) < right && Math.max(x, node.x) > left;
-  const live = useMemo(() => mandates.filter(({ state }) => state === "live").length, [mandates]);
+  const live = useMemo(() => mandates.filter(({ state, trusted }) => state === "live" && trusted).length, [mandates]);
   const hasFolds = all.some(({ item }) => item.kind === "fold");
   const selection = forest.byKey.get(selected ?? "");
   const source = selection?.kind === "mandate" && selection.mandate.canDelegate ? selection.mandate : undefined;
@@ -144,7 +144,7 @@ export function Canvas({ mandates, identities, selected, deciding, onSelect, onG
               ? `${found.matches.size} of ${counted(mandates.length, "mandate")}`
               : `${live.toLocaleString()} live`}
           </span>
-          {!found && (hasFolds || live < mandates.length) && (
+          {!found && (hasFolds || mandates.some(hasEnded)) && (
             <Button
               variant="ghost"
               onClick={

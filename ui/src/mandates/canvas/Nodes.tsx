@@ -4,10 +4,10 @@ import type { Verdict } from "../../api";
 import { Badge } from "../../components";
 import { VERDICTS } from "../detail/WhatIf";
 import { Avatar, MandateCard, Narrowed, NotTrusted } from "../MandateCard";
-import { counted, hasEnded } from "../words";
+import { hasEnded } from "../words";
 import type { Branch } from "./forest";
 import { Handle } from "./Handle";
-import { bottomOf, HEIGHTS, NODE_WIDTH, type Placed } from "./layout";
+import { bottomOf, HEIGHTS, NODE_WIDTH, type Placed, WIDTHS } from "./layout";
 
 export type Command = "choose" | "grant" | "fold" | "revoke";
 type NodeProps = {
@@ -48,13 +48,15 @@ export const TreeNode = memo(function TreeNode({ node, current, selected, onChai
       data-tone={verdict && VERDICTS[verdict].tone}
       data-holder={holder?.did || undefined}
       data-name={holder?.name}
-      style={{ left: node.x, top: node.y, height: HEIGHTS[item.kind], maxWidth: NODE_WIDTH }}
+      style={{ left: node.x, top: node.y, height: HEIGHTS[item.kind], maxWidth: WIDTHS[item.kind] }}
       onClick={() => run("choose", node)}
     >
       {item.kind === "fold" && (
         <>
           <ChevronsUpDown />
-          <span className="truncate">{summarise(item.hidden)}</span>
+          <span className="truncate" title={kindsOf(item.hidden).join(", ")}>
+            {summarise(item.hidden)}
+          </span>
         </>
       )}
       {item.kind === "person" && (
@@ -108,13 +110,18 @@ function roleOf({ isUser, party }: Extract<Branch, { kind: "person" }>): string 
 }
 
 function describe(item: Placed["item"]): string {
-  if (item.kind === "fold") return `Unfold ${summarise(item.hidden)}`;
+  if (item.kind === "fold") return kindsOf(item.hidden).join(", ");
   if (item.kind === "person") return `${item.party.name}, ${item.trusted ? roleOf(item) : "not trusted"}`;
   const { sentence, state, trusted } = item.mandate;
   return `${sentence} ${state === "notYetValid" ? "Not yet valid" : state}${trusted ? "" : ", not trusted"}`;
 }
 
 function summarise(hidden: Branch[]): string {
+  const [only, other] = kindsOf(hidden);
+  return only && !other ? only : `${hidden.length} folded`;
+}
+
+function kindsOf(hidden: Branch[]): string[] {
   const counts = new Map<string, number>();
   for (const branch of hidden) {
     if (branch.kind !== "mandate") continue;
@@ -122,8 +129,7 @@ function summarise(hidden: Branch[]): string {
     const word = hasEnded(branch.mandate) ? state : origin === "default" ? "automatic" : "folded";
     counts.set(word, (counts.get(word) ?? 0) + 1);
   }
-  if (counts.has("folded")) return counted(hidden.length, "mandate");
-  return [...counts].map(([word, count]) => `${count} ${word}`).join(" · ");
+  return [...counts].map(([word, count]) => `${count} ${word}`);
 }
 
 const STEM = 28;

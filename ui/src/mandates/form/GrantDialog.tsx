@@ -71,7 +71,7 @@ function GrantForm({ start, parent, onClose }: Closing & { start: GrantStart; pa
   const suggested =
     !parent && isBlank && templates.find(({ contents }) => contents && (!to || contents.to === grantee));
   const ready = !!preview.data?.sentence && !preview.error;
-  const [first] = problems;
+  const first = problems.find(({ field }) => form.problem(field)) ?? problems[0];
   const failure = issue.error ?? preview.error;
 
   const footer = (

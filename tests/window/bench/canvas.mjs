@@ -1,0 +1,69 @@
+// Seeds a forest, then times opening the canvas and panning across it. Meant for a release build:
+//   MANDATE_STUDIO_BIN=target/release/mandate-studio node tests/window/bench/canvas.mjs [MANDATES]
+import { windowTest } from "../harness/index.mjs";
+
+const MANDATES = Number(process.argv[2] ?? 2000);
+const OPENINGS = 3;
+const FRAMES = 240;
+const PIXELS_PER_FRAME = 40;
+
+/** One root, three children and two grandchildren under each: ten mandates. */
+async function seedFamily() {
+  const issue = async (parent, to, spendLimitUsd) => {
+    const draft = { parent, to, terms: { spendLimitUsd, allowed: ["book-flights"], ttl: "1d" } };
+    return (await window.__TAURI_INTERNALS__.invoke("call", { name: "issue_mandate", args: { draft } })).id;
+  };
+  const root = await issue(undefined, "orchestrator", 500);
+  for (const budget of [300, 200, 100]) {
+    const child = await issue(root, "flights", budget);
+    await Promise.all([issue(child, "flights", budget / 2), issue(child, "orchestrator", budget / 4)]);
+  }
+}
+
+/** From the click in the rail to the first frame painted with a mandate in it. */
+async function timeOpening(railButton) {
+  const frame = () => new Promise(requestAnimationFrame);
+  const started = performance.now();
+  railButton.click();
+  while (!document.querySelector("[role=treeitem][data-kind=mandate]")) await frame();
+  await frame();
+  await frame();
+  return performance.now() - started;
+}
+
+async function timeFrames(count, step) {
+  const tree = document.querySelector("[role=tree]");
+  const times = [];
+  let last = await new Promise(requestAnimationFrame);
+  while (times.length < count) {
+    tree.scrollLeft += step;
+    const now = await new Promise(requestAnimationFrame);
+    times.push(now - last);
+    last = now;
+  }
+  return times.sort((a, b) => a - b);
+}
+
+windowTest("canvas benchmark", async (app) => {
+  await app.goTo("Start");
+  for (let seeded = 0; seeded < MANDATES; seeded += 10) await app.execute(seedFamily);
+
+  for (let opening = 1; opening <= OPENINGS; opening++) {
+    await app.goTo("Start");
+    await app.restart();
+    const button = await app.find({ role: "button", name: "Mandates", within: { role: "navigation" } });
+    console.log(`open ${opening}, in a new window: ${Math.round(await app.execute(timeOpening, button))} ms`);
+  }
+  const live = await app.text({ role: "status", name: "live" });
+  console.log(`${live}, of which ${(await app.all({ role: "treeitem" })).length} nodes are drawn`);
+
+  for (const [what, step] of [
+    ["standing still", 0],
+    [`panning ${PIXELS_PER_FRAME} px a frame`, PIXELS_PER_FRAME],
+  ]) {
+    const times = await app.execute(timeFrames, FRAMES, step);
+    const at = (share) => times[Math.floor(share * (times.length - 1))].toFixed(1);
+    console.log(`frames ${what}: median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`);
+  }
+  await app.screenshot("canvas-benchmark");
+});
