@@ -49,7 +49,7 @@ pub struct ToolRule {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = r#""free", {"usd": 5}, or {"argument": "amount", "unit": "dollars" or "cents", "currency": "USD"}"#
+    expecting = r#"a price is "free", {"usd": 5}, or {"argument": "amount", "unit": "dollars" or "cents", "currency": "USD"}"#
 )]
 pub enum ToolPrice {
     Free(FreePrice),
