@@ -95,7 +95,11 @@ export class StudioWindow {
   /** A string means the button of that name. */
   click(target) {
     const query = typeof target === "string" ? { role: "button", name: target } : target;
-    return this.#whenReady(query, (element) => this.#command("POST", `/element/${element[ELEMENT]}/click`, {}));
+    return this.#whenReady(query, async (element) => {
+      // WebKit does not scroll to an element of which a sliver shows, and then cannot click it.
+      await this.execute((found) => found.scrollIntoView({ block: "nearest" }), element);
+      await this.#command("POST", `/element/${element[ELEMENT]}/click`, {});
+    });
   }
 
   goTo(screen) {
