@@ -61,7 +61,9 @@ function Agents({ projectPath, project }: { projectPath: string; project: Projec
   const matches = (name: string) =>
     `${name} ${summaries.get(name)?.manifest?.name ?? ""}`.toLowerCase().includes(filter.trim().toLowerCase());
   const shown = names.filter(matches);
-  const selected = view === "map" ? undefined : (name ?? names[0]);
+  // A file that appears above it must not take the editor away.
+  const [firstAtOpening] = useState(names[0]);
+  const selected = view === "map" ? undefined : (name ?? names.find((known) => known === firstAtOpening) ?? names[0]);
 
   const list = (
     <>
@@ -131,12 +133,15 @@ function Agents({ projectPath, project }: { projectPath: string; project: Projec
 type RowProps = { name: string; agent?: AgentSummary; unsaved: boolean; selected: boolean };
 
 function AgentRow({ name, agent, unsaved, selected }: RowProps) {
+  const title = agent?.manifest?.name ?? name;
   const engine = agent?.scripted ? "Scripted" : agent?.remote ? "Remote" : agent?.manifest?.model;
   const detail = agent ? (agent.error ? `Line ${agent.error.line}: ${agent.error.message}` : engine) : "File deleted";
   return (
     <ListRow
-      title={agent?.manifest?.name ?? name}
-      detail={unsaved ? `Unsaved · ${detail}` : detail}
+      title={title}
+      detail={[unsaved && "Unsaved", detail, title.toLowerCase() !== name.toLowerCase() && name]
+        .filter(Boolean)
+        .join(" · ")}
       trailing={agent?.error && <Badge tone="refused">Broken</Badge>}
       selected={selected}
       onSelect={() => navigate({ screen: "agents", name })}

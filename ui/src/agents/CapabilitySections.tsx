@@ -1,5 +1,5 @@
 import { Plus, X } from "lucide-react";
-import { useId, useState } from "react";
+import { useId, useMemo, useState } from "react";
 import type { ProjectOverview } from "../api";
 import { Button, ErrorNote, IconButton, Section, TagInput, TextInput } from "../components";
 import type { AgentFile } from "./agentFile";
@@ -17,11 +17,14 @@ export function CapabilitiesSection({ name, project }: { name: string; project: 
   const file = useFile();
   const [idsList, levelsList] = [useId(), useId()];
   const rows = capabilityIds(file).map((id, index) => ({ id, index, path: [...CAPABILITIES, index] }));
-  const known = [
-    ...project.servers.map((server) => `mcp:${server}`),
-    ...project.skills.map((skill) => `skill:${skill}`),
-    ...project.agents.filter((agent) => agent.name !== name).map((agent) => `agent:${agent.name}`),
-  ];
+  const known = useMemo(
+    () => [
+      ...project.servers.map((server) => `mcp:${server}`),
+      ...project.skills.map((skill) => `skill:${skill}`),
+      ...project.agents.filter((agent) => agent.name !== name).map((agent) => `agent:${agent.name}`),
+    ],
+    [project, name],
+  );
   const problem = file.problem(CAPABILITIES);
   return (
     <Section

@@ -30,7 +30,7 @@ export function ModelSection() {
       <FileField
         label="Provider"
         path={["provider"]}
-        hint={chosen === "scripted" && "Follows studio.script, or echoes. Choose a provider to use a real model."}
+        hint={chosen === "scripted" && "Follows its script. Choose a provider for a real model."}
       >
         <Select
           autoFocus={focus === "provider"}

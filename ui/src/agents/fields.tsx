@@ -1,6 +1,6 @@
 import type { JSONPath } from "jsonc-parser";
 import { TriangleAlert } from "lucide-react";
-import { type ComponentProps, createContext, type ReactNode, use, useState } from "react";
+import { type ComponentProps, createContext, memo, type ReactNode, use, useState } from "react";
 import { type Choice, Field, Select, sentence, TextArea, TextInput } from "../components";
 import type { AgentFile } from "./agentFile";
 
@@ -97,7 +97,7 @@ export function ChoiceField({ options, unset, encode = String, ...field }: Choic
   );
 }
 
-export function Suggestions({ id, values }: { id: string; values: readonly string[] }) {
+export const Suggestions = memo(function Suggestions({ id, values }: { id: string; values: readonly string[] }) {
   return (
     <datalist id={id}>
       {[...new Set(values)].map((value) => (
@@ -105,4 +105,4 @@ export function Suggestions({ id, values }: { id: string; values: readonly strin
       ))}
     </datalist>
   );
-}
+});

@@ -30,15 +30,20 @@ export function setValue(text: string, path: JSONPath, value: unknown, order: re
   if (parent?.type !== (typeof key === "number" ? "array" : "object")) {
     return setValue(text, path.slice(0, -1), typeof key === "number" ? [value] : { [key]: value }, order);
   }
-  // Formatting would also lay out the rest of the line anew.
-  if (findNodeAtLocation(parent, [key])) return applyEdits(text, modify(text, path, value, {}));
-
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
   const earlier = order.slice(0, Math.max(0, order.indexOf(String(key))));
   const getInsertionIndex = (keys: string[]) =>
     keys.findLastIndex((other) => earlier.includes(other)) + 1 || keys.length;
-  return applyEdits(text, modify(text, path, value, { formattingOptions, getInsertionIndex }));
+  const edits = modify(text, path, value, { getInsertionIndex });
+  const [edit] = edits;
+  const first = parent.children?.[0];
+  if (!edit?.content.startsWith(",") || !first) return applyEdits(text, edits);
+
+  // A new member is laid out like its neighbours. The library's formatting would redo the line before it too.
+  const newLine = /\r?\n[ \t]*$/.exec(text.slice(parent.offset, first.offset))?.[0];
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const label = typeof key === "string" ? `${JSON.stringify(key)}: ` : "";
+  const member = label + JSON.stringify(value, null, newLine && indent).replaceAll("\n", newLine ?? "");
+  return applyEdits(text, [{ ...edit, content: `,${newLine ?? " "}${member}` }]);
 }
 
 /** Removes a value, and any object that holds nothing else. `modify` would take the comments beside it too. */

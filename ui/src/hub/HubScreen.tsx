@@ -1,7 +1,7 @@
 import "./hub.css";
-import { Bot, Globe } from "lucide-react";
+import { Bot, Globe, TriangleAlert } from "lucide-react";
 import { type AgentSummary, type Serving, useQueryOf } from "../api";
-import { Badge, Body, Button, EmptyState, Header, List, ListRow, Loaded, Panes, Tabs } from "../components";
+import { Badge, Body, Button, Callout, EmptyState, Header, List, ListRow, Loaded, Panes, Tabs } from "../components";
 import { navigate, useParams } from "../shell";
 import { PublishSection } from "./PublishSection";
 import { RegistryAddress } from "./RegistryAddress";
@@ -74,7 +74,7 @@ function OwnAgents({ name }: { name: string }) {
           key={agent}
           icon={summaries.get(agent)?.remote ? Globe : Bot}
           title={summaries.get(agent)?.manifest?.name ?? agent}
-          detail={servingOf(agent)?.url ?? agent}
+          detail={servingOf(agent)?.url ?? (summaries.get(agent)?.remote ? "Remote" : "Not served")}
           trailing={servingOf(agent) && <Badge tone="ok">Serving</Badge>}
           selected={agent === selected}
           onSelect={() => navigate({ screen: "hub", agent })}
@@ -106,6 +106,7 @@ function OwnAgent({ name }: { name: string }) {
 }
 
 function Publishing({ name, agent, serving }: { name: string; agent?: AgentSummary; serving?: Serving }) {
+  const statedAuth = agent?.manifest?.auth?.type ?? "aroha-sig";
   return (
     <>
       <Header title={agent?.manifest?.name ?? name} detail={agent?.manifest?.description}>
@@ -114,7 +115,15 @@ function Publishing({ name, agent, serving }: { name: string; agent?: AgentSumma
         </Button>
       </Header>
       <Body narrow>
-        {(serving || !agent?.remote) && <ServeSection name={name} agent={agent} serving={serving} />}
+        {(serving || !agent?.remote) && (
+          <ServeSection name={name} did={agent?.identity?.party.did} statedAuth={statedAuth} serving={serving} />
+        )}
+        {serving && serving.auth !== statedAuth && (
+          <Callout tone="waiting" icon={TriangleAlert}>
+            It is served with {serving.auth} authentication, but its manifest tells callers to use {statedAuth}. Make
+            them agree before you publish.
+          </Callout>
+        )}
         <PublishSection name={name} knownEndpoint={serving?.url ?? agent?.manifest?.endpoint} />
       </Body>
     </>

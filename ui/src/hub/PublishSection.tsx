@@ -92,7 +92,9 @@ function PublishDialog({ request, preview: { did, cid, text, registryUrl }, onCl
       )}
       <Details items={{ DID: <Id value={did} length={46} />, CID: <Id value={cid} length={46} /> }} />
       <Section title="The exact bytes">
-        <CodeBlock text={text} maxHeight={300} />
+        <div className="hub-bytes">
+          <CodeBlock text={text} maxHeight={300} />
+        </div>
       </Section>
     </ConfirmDialog>
   );

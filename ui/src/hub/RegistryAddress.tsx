@@ -4,9 +4,9 @@ import { navigate } from "../shell";
 import { useHubSearch } from "./SearchPane";
 
 export function RegistryAddress() {
-  const found = useHubSearch().query.data;
+  const { data: found, error } = useHubSearch().query;
   const settings = useQueryOf("registry_settings", {}, ["settings"]).data;
-  if (!found || !settings) return null;
+  if (error || !found || !settings) return null;
   const { builtIn, registryUrl } = found;
   // Left unset, the SDK would look for our manifests on its public gateway.
   const gateway = (!builtIn && settings.gateway) || `${registryUrl}/ipfs`;

@@ -1,7 +1,7 @@
 import { Radio, Square } from "lucide-react";
 import { useState } from "react";
 import { AUTH_KINDS } from "../agents/auth";
-import { type AgentSummary, type AuthKind, type MandateView, type Serving, useAction, useQueryOf } from "../api";
+import { type AuthKind, type MandateView, type Serving, useAction, useQueryOf } from "../api";
 import { Badge, Button, Details, ErrorNote, Field, formatMoney, Id, Section, Select, TextInput } from "../components";
 import { Link, useDraft } from "../shell";
 
@@ -12,9 +12,11 @@ const ADMITS: Record<AuthKind, string> = {
 };
 const HIGHEST_PORT = 65535;
 
-export function ServeSection({ name, agent, serving }: { name: string; agent?: AgentSummary; serving?: Serving }) {
+type Props = { name: string; did?: string; statedAuth: AuthKind; serving?: Serving };
+
+export function ServeSection({ name, did, statedAuth, serving }: Props) {
   const mandates = useQueryOf("mandates", {}, ["mandates"]).data ?? [];
-  const held = mandates.filter(({ grantee }) => grantee.did === agent?.identity?.party.did);
+  const held = mandates.filter(({ grantee }) => grantee.did === did);
   return (
     <Section
       title="Serve"
@@ -24,7 +26,7 @@ export function ServeSection({ name, agent, serving }: { name: string; agent?: A
       {serving ? (
         <Served serving={serving} mandate={mandates.find(({ id }) => id === serving.mandateId)} />
       ) : (
-        <ServeForm name={name} statedAuth={agent?.manifest?.auth?.type ?? "aroha-sig"} held={held} />
+        <ServeForm name={name} statedAuth={statedAuth} held={held} />
       )}
     </Section>
   );
@@ -65,6 +67,7 @@ function ServeForm({ name, statedAuth, held }: { name: string; statedAuth: AuthK
   const auth = form.auth ?? statedAuth;
   const port = form.port.trim();
   const badPort = !/^\d*$/.test(port) || Number(port) > HIGHEST_PORT;
+  const lacksToken = serve.error?.code === "bad_input" && auth === "bearer" && !serve.variables?.request.bearer?.trim();
   const usable = held.filter(({ state, trusted, origin }) => state === "live" && trusted && origin !== "default");
   const mandates = [
     { value: "", label: "Default: its own tools, and no money" },
@@ -91,7 +94,11 @@ function ServeForm({ name, statedAuth, held }: { name: string; statedAuth: AuthK
           <Select value={auth} options={AUTH_KINDS} onChange={(auth) => setForm({ ...form, auth })} />
         </Field>
         {auth === "bearer" && (
-          <Field label="Bearer token" hint="It is not stored.">
+          <Field
+            label="Bearer token"
+            hint="It is not stored."
+            error={lacksToken ? "choose the token that callers must send" : null}
+          >
             <TextInput type="password" value={bearer} onChange={setBearer} />
           </Field>
         )}
@@ -107,7 +114,7 @@ function ServeForm({ name, statedAuth, held }: { name: string; statedAuth: AuthK
       <Field label="Standing mandate" hint="Shared by all callers who bring no mandate of their own.">
         <Select value={form.mandate} options={mandates} onChange={(mandate) => setForm({ ...form, mandate })} />
       </Field>
-      <ErrorNote error={serve.error} />
+      <ErrorNote error={lacksToken ? null : serve.error} />
       <Button type="submit" variant="primary" icon={Radio} busy={serve.isPending}>
         Start serving
       </Button>

@@ -52,7 +52,7 @@ export default function KeysDialog({ error, onDone }: Props) {
     <Dialog title={titleOf(storage)} onClose={() => onDone(false)} onSubmit={submit} footer={footer}>
       {cause && !isLockedVault && (
         <Callout tone="waiting" icon={KeyRound} title={triedAgain ? "Still out of reach" : undefined} action={retry}>
-          {sentence(cause)}
+          <Cause message={cause} />
         </Callout>
       )}
       <ErrorNote error={query.error} />
@@ -82,6 +82,23 @@ export default function KeysDialog({ error, onDone }: Props) {
       </div>
       <ErrorNote error={temporary.error} />
     </Dialog>
+  );
+}
+
+/** The system's own words come in brackets, and are folded away. */
+function Cause({ message }: { message: string }) {
+  const brackets = / \((.*)\)/s;
+  const detail = brackets.exec(message)?.[1];
+  return (
+    <>
+      {sentence(message.replace(brackets, ""))}
+      {detail && (
+        <details className="small muted">
+          <summary>Details</summary>
+          {detail}
+        </details>
+      )}
+    </>
   );
 }
 

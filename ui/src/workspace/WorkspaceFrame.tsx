@@ -17,7 +17,7 @@ export function WorkspaceFrame({ children }: { children: ReactNode }) {
     return (
       <div className="screen workspace-failure" role="alert">
         <EmptyState icon={TriangleAlert} title="The Studio could not open" action={copy}>
-          {sentence(error.message)}. Start it again once that is fixed.
+          {sentence(error.message)}. Then start the Studio again.
         </EmptyState>
       </div>
     );
