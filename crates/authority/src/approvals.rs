@@ -28,6 +28,38 @@ pub struct ApprovalRequest {
     pub reason: String,
     pub asked_at: Timestamp,
     pub expires_at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub saga: Option<SagaQuestion>,
+}
+
+/// Where in a saga a question arose.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SagaQuestion {
+    pub id: String,
+    pub name: String,
+    /// The project's folder.
+    pub project: String,
+    pub step: String,
+    pub kind: SagaQuestionKind,
+    /// The provider, for an agent's step.
+    pub payee: Option<Did>,
+    /// What the whole saga held when it asked, and for how many steps.
+    pub held_usd: Usd,
+    pub held_steps: usize,
+    /// When the provider's hold lapses. After that the step is quoted, and asked about, again.
+    pub reserved_until: Option<Timestamp>,
+}
+
+/// Only an approval lapses. The others wait until a person retries or resolves them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum SagaQuestionKind {
+    Approval,
+    UndoFailed,
+    /// The step ran, or may have, and there is nothing to undo it by.
+    NoUndo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -94,23 +126,54 @@ impl ApprovalRequest {
 }
 
 impl Authority {
+    /// A question that has been asked stays as it is.
     pub async fn ask(&self, request: &ApprovalRequest) -> Result<()> {
-        sqlx::query("INSERT INTO approvals VALUES (?, 'waiting', ?, ?, NULL)")
+        sqlx::query("INSERT INTO approvals VALUES (?, 'waiting', ?, ?, NULL, ?) ON CONFLICT DO NOTHING")
             .bind(&request.id)
             .bind(request.expires_at.millis())
             .bind(json!(request).to_string())
+            .bind(request.saga.as_ref().map(|saga| &saga.id))
             .execute(self.store.writer())
             .await?;
         Ok(())
     }
 
-    /// The first to lapse comes first.
+    /// The questions of runs. The first to lapse comes first.
     pub async fn waiting_approvals(&self, now: Timestamp) -> Result<Vec<ApprovalRequest>> {
         let query = sqlx::query_scalar(
-            "SELECT request FROM approvals WHERE state = 'waiting' AND expires_at > ? ORDER BY expires_at",
+            "SELECT request FROM approvals WHERE saga_id IS NULL AND state = 'waiting' AND expires_at > ? ORDER BY expires_at",
         );
         let requests: Vec<String> = query.bind(now.millis()).fetch_all(self.store.reader()).await?;
         requests.iter().map(|request| Ok(serde_json::from_str(request)?)).collect()
+    }
+
+    /// A page of the questions of sagas. The first to lapse comes first.
+    pub async fn saga_approvals(&self, now: Timestamp, skip: u32, limit: u32) -> Result<Vec<ApprovalRequest>> {
+        let query = sqlx::query_scalar(
+            "SELECT request FROM approvals WHERE saga_id IS NOT NULL AND state = 'waiting' AND expires_at > ?
+             ORDER BY expires_at LIMIT ? OFFSET ?",
+        );
+        let requests: Vec<String> =
+            query.bind(now.millis()).bind(limit).bind(skip).fetch_all(self.store.reader()).await?;
+        requests.iter().map(|request| Ok(serde_json::from_str(request)?)).collect()
+    }
+
+    pub async fn count_saga_approvals(&self, now: Timestamp) -> Result<u32> {
+        let query = "SELECT count(*) FROM approvals WHERE saga_id IS NOT NULL AND state = 'waiting' AND expires_at > ?";
+        Ok(sqlx::query_scalar(query).bind(now.millis()).fetch_one(self.store.reader()).await?)
+    }
+
+    /// In any state.
+    pub async fn approval(&self, id: &str) -> Result<Option<ApprovalRequest>> {
+        let query = sqlx::query_scalar("SELECT request FROM approvals WHERE id = ?").bind(id);
+        let request: Option<String> = query.fetch_optional(self.store.reader()).await?;
+        Ok(request.as_deref().map(serde_json::from_str).transpose()?)
+    }
+
+    /// Takes a question out of the inbox, whatever its answer.
+    pub async fn withdraw(&self, id: &str) -> Result<()> {
+        sqlx::query("UPDATE approvals SET state = 'closed' WHERE id = ?").bind(id).execute(self.store.writer()).await?;
+        Ok(())
     }
 
     /// Records a person's answer. The first answer wins.
@@ -154,14 +217,15 @@ impl Authority {
     }
 
     /// Closes the question and returns its answer, once. The answer counts only if it is signed over `request` as the
-    /// asker remembers it, by someone whose key `key_of_person` gives.
+    /// asker remembers it, by someone whose key `key_of_person` gives. A saga may read its answer again after a crash:
+    /// the question belongs to one attempt at one step, and the saga's own log records that it was used.
     pub async fn take_answer(
         &self,
         request: &ApprovalRequest,
         key_of_person: impl Fn(&Did) -> Option<PublicKey>,
     ) -> Result<Resolution> {
         let close = sqlx::query_scalar(
-            "UPDATE approvals SET state = 'closed' WHERE id = ? AND state != 'closed' RETURNING answer",
+            "UPDATE approvals SET state = 'closed' WHERE id = ? AND (state != 'closed' OR saga_id IS NOT NULL) RETURNING answer",
         );
         let stored: Vec<Option<String>> = close.bind(&request.id).fetch_all(self.store.writer()).await?;
         let Some(Some(stored)) = stored.first() else { return Ok(Resolution::Lapsed) };

@@ -36,17 +36,8 @@ type Check = Result<(), Objection>;
 /// `standings` has one entry for each link.
 pub fn decide(chain: &TrustedChain, standings: &[Standing], action: &Action, now: Timestamp) -> Decision {
     assert_eq!(standings.len(), chain.links().len(), "each link needs its standing");
-    let by_link = |verdict, (link, Objection(field, reason))| Decision {
-        verdict,
-        reason: Cow::Owned(reason),
-        link: Some(link),
-        field: Some(field),
-    };
-    let by_project = |verdict, reason: String| Decision { verdict, reason: reason.into(), link: None, field: None };
-    let links = || chain.mandates().zip(standings).enumerate();
-
-    if let Some(denial) =
-        links().find_map(|(index, (link, used))| Some((index, permits(link, used, action, now).err()?)))
+    let mut links = chain.mandates().zip(standings).enumerate();
+    if let Some(denial) = links.find_map(|(index, (link, used))| Some((index, permits(link, used, action, now).err()?)))
     {
         return by_link(Verdict::Deny, denial);
     }
@@ -56,19 +47,34 @@ pub fn decide(chain: &TrustedChain, standings: &[Standing], action: &Action, now
     if let Some(objection) = &action.objection {
         return by_project(Verdict::Deny, objection.clone());
     }
+    ask_or_allow(chain, action)
+}
+
+/// The decision on an action that nothing denies. It does not depend on what has been used.
+pub(crate) fn ask_or_allow(chain: &TrustedChain, action: &Action) -> Decision {
     if action.price == Price::Unmarked {
         return by_project(
             Verdict::Ask,
             format!("{} is not marked in tools.json, so its cost is not capped", action.id),
         );
     }
-    if let Some(question) = links().find_map(|(index, (link, _))| Some((index, needs_nobody(link, action).err()?))) {
+    if let Some(question) =
+        chain.mandates().enumerate().find_map(|(index, link)| Some((index, needs_nobody(link, action).err()?)))
+    {
         return by_link(Verdict::Ask, question);
     }
     match &action.caution {
         Some(caution) => by_project(Verdict::Ask, caution.clone()),
         None => Decision { verdict: Verdict::Allow, reason: "every link allows it".into(), link: None, field: None },
     }
+}
+
+fn by_link(verdict: Verdict, (link, Objection(field, reason)): (usize, Objection)) -> Decision {
+    Decision { verdict, reason: Cow::Owned(reason), link: Some(link), field: Some(field) }
+}
+
+fn by_project(verdict: Verdict, reason: String) -> Decision {
+    Decision { verdict, reason: reason.into(), link: None, field: None }
 }
 
 fn require(holds: bool, field: &'static str, reason: impl FnOnce() -> String) -> Check {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use protocol::{Timestamp, Usd};
 use tokio::sync::oneshot;
 
+use batch::Closing;
 pub(crate) use queue::{Job, commit};
 
 use crate::{Action, Approval, Authority, Decision, Error, Result, TrustedChain};
@@ -26,6 +27,12 @@ pub struct Permit {
     /// The least that any link has left, where one has a limit.
     pub tokens_left: Option<u64>,
     pub time_left: Option<Duration>,
+}
+
+pub struct Hold {
+    pub payment_id: String,
+    /// It takes the place of an earlier hold for the same action, which has been counted already.
+    pub is_renewal: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +85,30 @@ impl Authority {
 
     /// Ends a hold: `spent` of it (all, if `None`) is charged and the rest released. A payment settles once.
     pub async fn settle_payment(&self, payment_id: &str, spent: Option<Usd>, now: Timestamp) -> Result<()> {
-        self.submit(|reply| Job::Settle { payment_id: payment_id.to_owned(), spent, now, reply }).await
+        self.close(payment_id, Closing::Settle(spent), now).await
+    }
+
+    /// Asks the guard, and unless it denies, holds the action's money under the caller's own id. Where the guard asks
+    /// for a person, the money is held meanwhile, and the caller must have their approval before it acts. Holding the
+    /// same id again holds and counts nothing more.
+    pub async fn hold(&self, chain: &TrustedChain, action: &Action, hold: Hold, now: Timestamp) -> Result<Decision> {
+        let (chain, action) = (chain.clone(), Box::new(action.clone()));
+        self.submit(|reply| Job::Hold { chain, action, hold, now, reply }).await
+    }
+
+    /// As [`Authority::settle_payment`], but a payment that is already spent stays as it is.
+    pub async fn capture(&self, payment_id: &str, spent: Usd, now: Timestamp) -> Result<()> {
+        self.close(payment_id, Closing::Capture(spent), now).await
+    }
+
+    /// Releases a payment that is held, and refunds one that is spent. It needs no authority, and does nothing to any
+    /// other payment, or for an id that was never held.
+    pub async fn give_back(&self, payment_id: &str, now: Timestamp) -> Result<()> {
+        self.close(payment_id, Closing::GiveBack, now).await
+    }
+
+    async fn close(&self, payment_id: &str, closing: Closing, now: Timestamp) -> Result<()> {
+        self.submit(|reply| Job::Close { payment_id: payment_id.to_owned(), closing, now, reply }).await
     }
 
     async fn submit<T>(&self, job: impl FnOnce(queue::Reply<T>) -> Job) -> Result<T> {

@@ -16,9 +16,9 @@ use std::sync::Arc;
 use store::{Batcher, Store};
 
 pub use action::{Action, ActionKind, Effect, Price};
-pub use approvals::{Answer, Approval, ApprovalRequest, Resolution};
+pub use approvals::{Answer, Approval, ApprovalRequest, Resolution, SagaQuestion, SagaQuestionKind};
 pub use guard::{Decision, Verdict, decide};
-pub use ledger::{Outcome, Permit, Ruling, Used};
+pub use ledger::{Hold, Outcome, Permit, Ruling, Used};
 pub use mandates::{Origin, StoredMandate};
 pub use payments::{Payment, PaymentState, SpendBucket};
 pub use policy::Policy;
@@ -37,6 +37,8 @@ pub enum Error {
     NoMandate(String),
     #[error("no money is held under the payment id {0}")]
     NotHeld(String),
+    #[error("the payment id {0} has been used for another payment")]
+    PaymentTaken(String),
     #[error("only {0} is held, so no more than that can have been spent")]
     MoreThanHeld(protocol::Usd),
     #[error("approval {0} is not waiting: it was answered, has lapsed, or never existed")]

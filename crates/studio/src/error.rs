@@ -73,7 +73,7 @@ impl From<authority::Error> for Error {
         use authority::Error::*;
         let code = match error {
             NoMandate(_) => Code::BadInput,
-            IdTaken(_) | NotHeld(_) | MoreThanHeld(_) | NotWaiting(_) => Code::Refused,
+            IdTaken(_) | NotHeld(_) | PaymentTaken(_) | MoreThanHeld(_) | NotWaiting(_) => Code::Refused,
             _ => Code::Failed,
         };
         code.because(error)

@@ -45,6 +45,7 @@ pub enum EventKind {
     Hold,
     Spend,
     Release,
+    Refund,
 }
 
 impl From<Verdict> for EventKind {

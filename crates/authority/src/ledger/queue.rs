@@ -1,33 +1,18 @@
 //! Jobs that queued up together share one transaction, and each is answered when its result is safe to act on.
 
-use protocol::{Timestamp, Usd};
+use protocol::Timestamp;
 use store::Store;
 use tokio::sync::oneshot;
 
-use super::batch::Batch;
-use super::{Ruling, Used};
-use crate::{Action, Error, Result, TrustedChain};
+use super::batch::{Batch, Closing};
+use super::{Hold, Ruling, Used};
+use crate::{Action, Decision, Error, Result, TrustedChain};
 
 pub(crate) enum Job {
-    Authorise {
-        chain: TrustedChain,
-        action: Box<Action>,
-        approved: bool,
-        now: Timestamp,
-        reply: Reply<Ruling>,
-    },
-    Count {
-        chain: TrustedChain,
-        used: Used,
-        reply: Reply<()>,
-    },
-    /// `spent` is `None` for all that was held.
-    Settle {
-        payment_id: String,
-        spent: Option<Usd>,
-        now: Timestamp,
-        reply: Reply<()>,
-    },
+    Authorise { chain: TrustedChain, action: Box<Action>, approved: bool, now: Timestamp, reply: Reply<Ruling> },
+    Count { chain: TrustedChain, used: Used, reply: Reply<()> },
+    Hold { chain: TrustedChain, action: Box<Action>, hold: Hold, now: Timestamp, reply: Reply<Decision> },
+    Close { payment_id: String, closing: Closing, now: Timestamp, reply: Reply<()> },
 }
 
 pub(super) type Reply<T> = oneshot::Sender<Result<T>>;
@@ -46,7 +31,8 @@ pub(crate) async fn commit(store: Store, jobs: Vec<Job>) {
 
 async fn apply_all(store: &Store, jobs: &mut std::vec::IntoIter<Job>, deferred: &mut Vec<Deferred>) -> Result<()> {
     let chains: Vec<_> = jobs.as_slice().iter().filter_map(Job::chain).collect();
-    let mut batch = Batch::begin(store, &chains).await?;
+    let payment_ids: Vec<_> = jobs.as_slice().iter().filter_map(Job::payment_id).collect();
+    let mut batch = Batch::begin(store, &chains, &payment_ids).await?;
     for job in jobs {
         match job {
             // Its caller was cancelled, and nobody would ever settle what it held.
@@ -62,8 +48,11 @@ async fn apply_all(store: &Store, jobs: &mut std::vec::IntoIter<Job>, deferred: 
                 batch.count_use(&chain, used);
                 defer(deferred, reply, Ok(()))?;
             }
-            Job::Settle { payment_id, spent, now, reply } => {
-                defer(deferred, reply, batch.settle(&payment_id, spent, now).await)?;
+            Job::Hold { chain, action, hold, now, reply } => {
+                defer(deferred, reply, batch.hold(&chain, &action, hold, now).await)?;
+            }
+            Job::Close { payment_id, closing, now, reply } => {
+                defer(deferred, reply, batch.close(&payment_id, closing, now))?;
             }
         }
     }
@@ -83,15 +72,23 @@ fn defer<T: Send + 'static>(deferred: &mut Vec<Deferred>, reply: Reply<T>, resul
 impl Job {
     fn chain(&self) -> Option<&TrustedChain> {
         match self {
-            Self::Authorise { chain, .. } | Self::Count { chain, .. } => Some(chain),
-            Self::Settle { .. } => None,
+            Self::Authorise { chain, .. } | Self::Count { chain, .. } | Self::Hold { chain, .. } => Some(chain),
+            Self::Close { .. } => None,
+        }
+    }
+
+    fn payment_id(&self) -> Option<&str> {
+        match self {
+            Self::Hold { hold: Hold { payment_id, .. }, .. } | Self::Close { payment_id, .. } => Some(payment_id),
+            Self::Authorise { .. } | Self::Count { .. } => None,
         }
     }
 
     fn fail(self, error: Error) {
         match self {
             Self::Authorise { reply, .. } => drop(reply.send(Err(error))),
-            Self::Count { reply, .. } | Self::Settle { reply, .. } => drop(reply.send(Err(error))),
+            Self::Hold { reply, .. } => drop(reply.send(Err(error))),
+            Self::Count { reply, .. } | Self::Close { reply, .. } => drop(reply.send(Err(error))),
         }
     }
 }

@@ -15,6 +15,7 @@ impl Books {
     /// Asks about one seat for $100.
     async fn ask(&self, chain: &TrustedChain) -> ApprovalRequest {
         let request = ApprovalRequest {
+            saga: None,
             id: uuid::Uuid::new_v4().to_string(),
             run_id: None,
             agent: chain.leaf().grantee.clone(),

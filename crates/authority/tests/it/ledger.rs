@@ -123,3 +123,47 @@ async fn a_write_that_fails_permits_nothing_and_holds_nothing() {
     sqlx::query("DROP TRIGGER disk_is_full").execute(books.store.writer()).await.unwrap();
     drop(books.permit(&chain, &pay(200.0)).await);
 }
+
+fn hold(payment_id: &str, is_renewal: bool) -> authority::Hold {
+    authority::Hold { payment_id: payment_id.to_owned(), is_renewal }
+}
+
+#[tokio::test]
+async fn a_named_payment_is_held_spent_and_refunded_once_however_often_it_is_asked() {
+    let books = Books::new().await;
+    let chain = child(&root(json!({"spendLimitUsd": 100, "requireHumanApprovalAboveUsd": 50})), json!({}));
+    let (authority, action) = (&books.authority, Action { payee: Some(party(9).did), ..pay(80.0) });
+    for _ in 0..2 {
+        assert_eq!(authority.hold(&chain, &action, hold("p", false), now()).await.unwrap().verdict, Verdict::Ask);
+        assert_eq!(books.totals(&chain).await, [(0.0, 80.0); 2]);
+    }
+    assert_eq!(authority.hold(&chain, &action, hold("q", false), now()).await.unwrap().verdict, Verdict::Deny);
+    assert!(authority.hold(&chain, &pay(1.0), hold("p", false), now()).await.is_err());
+    for _ in 0..2 {
+        authority.capture("p", usd(70.0), now()).await.unwrap();
+        assert_eq!(books.totals(&chain).await, [(70.0, 0.0); 2]);
+    }
+    authority.revoke(&chain.root().id, "", now()).await.unwrap();
+    for id in ["p", "p", "q"] {
+        authority.give_back(id, now()).await.unwrap();
+        assert_eq!(books.totals(&chain).await, [(0.0, 0.0); 2]);
+    }
+    let payment = authority.payment("p").await.unwrap().unwrap();
+    assert_eq!((payment.state, payment.payee), (authority::PaymentState::Refunded, action.payee));
+    assert!(authority.capture("p", usd(70.0), now()).await.is_err());
+}
+
+#[tokio::test]
+async fn a_repeated_or_renewed_hold_counts_as_one_action() {
+    let books = Books::new().await;
+    let chain = root(json!({"allowed": ["book"], "actionLimits": {"book": 1}}));
+    for (id, is_renewal, verdict) in [
+        ("a", false, Verdict::Allow),
+        ("a", false, Verdict::Allow),
+        ("b", true, Verdict::Allow),
+        ("c", false, Verdict::Deny),
+    ] {
+        let decision = books.authority.hold(&chain, &call("book"), hold(id, is_renewal), now()).await.unwrap();
+        assert_eq!(decision.verdict, verdict, "{id}");
+    }
+}

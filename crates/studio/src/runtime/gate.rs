@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use authority::{Action, Answer, Approval, ApprovalRequest, Permit, Price, Resolution, Roots, TrustedChain, Verdict};
+use authority::{Action, Answer, Approval, ApprovalRequest, Effect, Permit, Price, Resolution, Roots, TrustedChain, Verdict};
 use protocol::Did;
 use serde::Deserialize;
 use serde_json::Value;
@@ -66,6 +66,10 @@ impl Scope {
             self.open(Step::Guard { action: action.id.clone(), amount_usd: action.amount(), answer: answer.clone() });
             studio.notices.changed(Topic::Mandates);
             if let Some(permit) = ruling.permit {
+                // If the process dies during an effect, the trace shows what it was doing.
+                if action.effect != Effect::ReadOnly || action.amount().is_some() {
+                    studio.runtime.records.flush().await;
+                }
                 return Ok(Gate::Open(Box::new(action), permit));
             }
             if answer.decision == Verdict::Deny {
@@ -105,6 +109,7 @@ impl Scope {
             reason,
             asked_at: now(),
             expires_at: now() + PATIENCE,
+            saga: None,
         }
     }
 
