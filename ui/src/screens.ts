@@ -1,5 +1,6 @@
 import * as icons from "lucide-react";
 import { type ComponentType, lazy } from "react";
+import { WaitingCount } from "./approvals/waiting";
 import type { ScreenId } from "./shell/router";
 import { StartScreen } from "./start/StartScreen";
 import { ProjectSwitcher } from "./workspace/ProjectSwitcher";
@@ -19,10 +20,21 @@ export type ScreenEntry = {
 export const screens: Record<ScreenId, ScreenEntry> = {
   start: { label: "Start", icon: icons.House, view: StartScreen },
   agents: { label: "Agents", icon: icons.Bot, view: onDemand(() => import("./agents/AgentsScreen"), "AgentsScreen") },
+  playground: {
+    label: "Playground",
+    icon: icons.MessagesSquare,
+    view: onDemand(() => import("./playground/PlaygroundScreen"), "PlaygroundScreen"),
+  },
   mandates: {
     label: "Mandates",
     icon: icons.Network,
     view: onDemand(() => import("./mandates/MandatesScreen"), "MandatesScreen"),
+  },
+  approvals: {
+    label: "Approvals",
+    icon: icons.Inbox,
+    badge: WaitingCount,
+    view: onDemand(() => import("./approvals/ApprovalsScreen"), "ApprovalsScreen"),
   },
   hub: { label: "Hub", icon: icons.Globe, view: onDemand(() => import("./hub/HubScreen"), "HubScreen") },
   ledger: {

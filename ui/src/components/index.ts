@@ -14,3 +14,4 @@ export * from "./Status";
 export * from "./Tabs";
 export * from "./TagInput";
 export * from "./Time";
+export * from "./ToolMarking";

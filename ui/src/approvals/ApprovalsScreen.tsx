@@ -1,0 +1,104 @@
+import { Hand, Inbox } from "lucide-react";
+import { useQueryOf } from "../api";
+import {
+  Body,
+  Button,
+  Callout,
+  EmptyState,
+  formatMoney,
+  Header,
+  List,
+  ListRow,
+  Loaded,
+  Panes,
+  Screen,
+  Time,
+} from "../components";
+import { navigate, useParams } from "../shell";
+import { ApprovalCard, askerName, describeAction } from "./ApprovalCard";
+import { useWaitingApprovals } from "./waiting";
+
+declare module "../shell/router" {
+  interface ScreenParams {
+    approvals: { id?: string };
+  }
+}
+
+export function ApprovalsScreen() {
+  const { id } = useParams("approvals");
+  const query = useWaitingApprovals();
+  const waiting = query.data ?? [];
+  const shown = waiting.find((approval) => approval.id === id) ?? waiting[0];
+
+  if (!shown) {
+    const action = <Button onClick={() => navigate({ screen: "playground" })}>Open the playground</Button>;
+    return (
+      <Screen>
+        <Header title="Approvals" />
+        <Loaded query={query}>
+          {() => (
+            <EmptyState icon={Inbox} title="Nothing is waiting for you" action={action}>
+              When an agent needs a person's approval, it waits here. A question that nobody answers is rejected.
+            </EmptyState>
+          )}
+        </Loaded>
+      </Screen>
+    );
+  }
+
+  const list = (
+    <>
+      <Header title="Approvals" detail={`${waiting.length} waiting`} />
+      <List label="Waiting approvals">
+        {waiting.map((approval) => (
+          <ListRow
+            key={approval.id}
+            icon={Hand}
+            title={describeAction(approval.action)}
+            detail={[
+              askerName(approval),
+              approval.uncapped ? "not capped" : approval.amountUsd && formatMoney(approval.amountUsd),
+            ]
+              .filter(Boolean)
+              .join(" · ")}
+            trailing={
+              <span className="small muted">
+                <Time value={approval.expiresAt} mode="countdown" />
+              </span>
+            }
+            selected={approval === shown}
+            onSelect={() => navigate({ screen: "approvals", id: approval.id }, { replace: true })}
+          />
+        ))}
+      </List>
+    </>
+  );
+  return (
+    <Panes id="approvals" list={list} listWidth={280}>
+      <Header
+        level={2}
+        title={describeAction(shown.action)}
+        detail={
+          <>
+            asked <Time value={shown.askedAt} />
+          </>
+        }
+      />
+      <Body narrow>
+        <ApprovalCard key={shown.id} approval={shown} />
+        {shown.runId && <AskingRun id={shown.runId} />}
+      </Body>
+    </Panes>
+  );
+}
+
+function AskingRun({ id }: { id: string }) {
+  const run = useQueryOf("run", { id }, []).data;
+  if (!run) return null;
+  const action = <Button onClick={() => navigate({ screen: "playground", run: id })}>Open the run</Button>;
+  return (
+    <Callout title={`${run.caller?.name ?? "An unsigned caller"} asked ${run.agent}`} action={action}>
+      <p className="approval-message">{run.message}</p>
+    </Callout>
+  );
+}

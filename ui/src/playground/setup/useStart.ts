@@ -1,0 +1,57 @@
+import { useRef, useState } from "react";
+import { act, call, type RunSummary, type StudioError, toStudioError } from "../../api";
+import { navigate } from "../../shell";
+import { liveRun } from "../trace/liveRuns";
+import type { Setup } from "./useSetup";
+
+type Problem = Pick<StudioError, "message">;
+
+/** Starts runs as `setup` says, going on from the conversation of `shown` if there is one. */
+export function useStart(setup: Setup, shown?: RunSummary) {
+  const [isStarting, setStarting] = useState(false);
+  const [failure, setFailure] = useState<{ agent: string; error: Problem }>();
+  const attempt = useRef(0);
+
+  const start = async (message: string) => {
+    const { agent, choices, contextError, reference, url } = setup;
+    if (contextError) throw new Error(contextError);
+    if (!agent && !reference.trim()) throw new Error("enter the agent's URL or DID first");
+    const request = setup.request(message);
+    if (choices.keepsBearer && request.bearer && url) await act("save_bearer", { url, token: request.bearer });
+    return act("start_run", { request: { ...request, sessionId: shown?.inbound ? undefined : shown?.sessionId } });
+  };
+
+  const send = async (message: string): Promise<boolean> => {
+    const mine = ++attempt.current;
+    setFailure(undefined);
+    setStarting(true);
+    try {
+      const run = await start(message);
+      // Stop was pressed before there was a run to stop.
+      if (attempt.current !== mine) {
+        await call("stop_run", { id: run.id });
+        return false;
+      }
+      setup.choose({ sessionId: run.sessionId });
+      showRun(run);
+      return true;
+    } catch (thrown) {
+      if (attempt.current === mine) setFailure({ agent: setup.reference, error: toStudioError(thrown) });
+      return false;
+    } finally {
+      if (attempt.current === mine) setStarting(false);
+    }
+  };
+
+  const cancel = () => {
+    attempt.current++;
+    setStarting(false);
+  };
+
+  return { send, cancel, isStarting, error: failure?.agent === setup.reference ? failure.error : null };
+}
+
+export function showRun(run: RunSummary) {
+  liveRun(run.id).update(run);
+  navigate({ screen: "playground", run: run.id });
+}

@@ -1,0 +1,192 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { ChevronDown, ChevronRight, ShieldCheck, Waypoints } from "lucide-react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useId, useMemo, useReducer, useState } from "react";
+import { formatDuration } from "../../components";
+import { navigate } from "../../shell";
+import { useFollow } from "../useFollow";
+import { describeStep, isNotable } from "./describe";
+import type { LiveRun } from "./liveRuns";
+import type { Step } from "./Trace";
+
+const ROW_HEIGHT = 26;
+const TICK_MS = 250;
+
+type WaterfallProps = {
+  run: LiveRun;
+  onlyNotable: boolean;
+  selected?: number;
+  onSelect: (span: number) => void;
+};
+
+/** Only the rows in view are drawn. */
+export function Waterfall({ run, onlyNotable, selected, onSelect }: WaterfallProps) {
+  const { trace, isRunning } = run;
+  const [collapsed, setCollapsed] = useState<ReadonlySet<number>>(new Set());
+  // The trace grows in place, so its length stands for its contents.
+  const rows = useMemo(
+    () => (onlyNotable ? trace.rows().filter(isNotable) : trace.rows(collapsed)),
+    [trace, trace.length, collapsed, onlyNotable],
+  );
+  const scroller = useFollow(run);
+  const virtual = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 6,
+  });
+  const id = useId();
+  const position = useMemo(() => rows.findIndex(({ event }) => event.span === selected), [rows, selected]);
+  const start = trace.roots[0]?.start ?? 0;
+  const end = isRunning ? Math.max(Date.now(), trace.latest) : trace.latest;
+
+  const [, tick] = useReducer((count: number) => count + 1, 0);
+  useEffect(() => {
+    const timer = isRunning ? setInterval(tick, TICK_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [isRunning]);
+
+  const reveal = useEffectEvent(() => position >= 0 && virtual.scrollToIndex(position));
+  useEffect(() => {
+    // The details open below and take part of the height, so this waits for that layout.
+    const timer = selected === undefined ? undefined : setTimeout(reveal, 30);
+    return () => clearTimeout(timer);
+  }, [selected]);
+
+  const toggle = (span: number) =>
+    setCollapsed(
+      new Set(collapsed.has(span) ? [...collapsed].filter((other) => other !== span) : [...collapsed, span]),
+    );
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const step = rows[position];
+    const isOpen = !!step?.children.length && !collapsed.has(step.event.span);
+    const moves: Record<string, Step | undefined> = {
+      ArrowDown: rows[position + 1],
+      ArrowUp: rows[position - 1],
+      Home: rows[0],
+      End: rows.at(-1),
+      ArrowLeft: step?.parent,
+      ArrowRight: step?.children[0],
+    };
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    const target = moves[event.key];
+    if (step?.children.length && event.key === (isOpen ? "ArrowLeft" : "ArrowRight")) toggle(step.event.span);
+    else if (target) onSelect(target.event.span);
+  };
+
+  return (
+    <div
+      ref={scroller}
+      className="waterfall"
+      role="tree"
+      aria-label="Steps"
+      aria-activedescendant={position >= 0 ? `${id}-${selected}` : undefined}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+    >
+      <div style={{ height: virtual.getTotalSize() }}>
+        {virtual.getVirtualItems().map(({ index, start: top }) => {
+          const step = rows[index] as Step;
+          const { span } = step.event;
+          return (
+            <Row
+              key={span}
+              id={`${id}-${span}`}
+              step={step}
+              top={top}
+              period={[start, end]}
+              isFlat={onlyNotable}
+              isSelected={span === selected}
+              isCollapsed={collapsed.has(span)}
+              onSelect={() => onSelect(span)}
+              onToggle={() => toggle(span)}
+            />
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+type RowProps = {
+  id: string;
+  step: Step;
+  top: number;
+  period: [start: number, end: number];
+  isFlat: boolean;
+  isSelected: boolean;
+  isCollapsed: boolean;
+  onSelect: () => void;
+  onToggle: () => void;
+};
+
+/** Its two buttons are for the pointer: the arrow keys fold, and the details hold the same link. */
+function Row({ id, step, top, period: [start, end], isFlat, isSelected, isCollapsed, onSelect, onToggle }: RowProps) {
+  const { icon: Icon, title, note, tone } = describeStep(step);
+  const { event } = step;
+  const share = (time: number) => `${(100 * time) / Math.max(1, end - start)}%`;
+  const duration = (step.end ?? end) - step.start;
+  const isInstant = event.type === "guard" || event.type === "warning";
+  const standsOut = event.type === "guard" && event.decision !== "allow";
+  const mandateId = standsOut ? event.mandateId : null;
+  const folds = !isFlat && step.children.length > 0;
+  const Chevron = isCollapsed ? ChevronRight : ChevronDown;
+  return (
+    // biome-ignore lint/a11y: the tree holds the focus and handles the keys
+    <div
+      id={id}
+      role="treeitem"
+      className="step"
+      aria-level={step.depth + 1}
+      aria-selected={isSelected}
+      aria-expanded={folds ? !isCollapsed : undefined}
+      data-kind={event.type}
+      data-tone={tone}
+      data-stands-out={standsOut || undefined}
+      style={{ top, height: ROW_HEIGHT }}
+      onClick={onSelect}
+    >
+      <span className="step-name" style={{ paddingLeft: isFlat ? 0 : step.depth * 10 }}>
+        <span className="step-fold">
+          {folds && (
+            <button
+              type="button"
+              tabIndex={-1}
+              aria-label={isCollapsed ? "Expand" : "Collapse"}
+              onClick={(click) => {
+                click.stopPropagation();
+                onToggle();
+              }}
+            >
+              <Chevron />
+            </button>
+          )}
+        </span>
+        <Icon />
+        <span className="step-title truncate">{title}</span>
+        {step.permit && <ShieldCheck className="step-permit" aria-label="allowed by the guard" />}
+        {note && <span className="step-note truncate">{note}</span>}
+        {mandateId && (
+          <button
+            type="button"
+            tabIndex={-1}
+            className="link"
+            title="Show this link on the canvas"
+            aria-label="Show this link on the canvas"
+            onClick={() => navigate({ screen: "mandates", id: mandateId, view: "canvas" })}
+          >
+            <Waypoints />
+          </button>
+        )}
+      </span>
+      <span className="step-track">
+        <span
+          data-open={step.end === undefined || undefined}
+          style={{ left: share(step.start - start), width: share(duration) }}
+        />
+      </span>
+      <span className="step-time numeric">{!isInstant && formatDuration(duration)}</span>
+    </div>
+  );
+}

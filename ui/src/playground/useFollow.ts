@@ -1,0 +1,36 @@
+import { useLayoutEffect, useRef } from "react";
+
+const SLACK = 8;
+
+/**
+ * Keeps a scrolling element at its end while its only child grows, until the reader scrolls up.
+ * Scrolling back to the end, or a new `subject`, starts following again.
+ */
+export function useFollow(subject: unknown) {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const scroller = ref.current;
+    if (!scroller?.firstElementChild) return;
+    let isFollowing = true;
+    let lastTop = scroller.scrollTop;
+    const noteScroll = () => {
+      const { scrollTop, scrollHeight, clientHeight } = scroller;
+      if (scrollHeight - scrollTop - clientHeight < SLACK) isFollowing = true;
+      else if (scrollTop < lastTop) isFollowing = false;
+      lastTop = scrollTop;
+    };
+    const observer = new ResizeObserver(() => {
+      // The reader may have moved since the last scroll event.
+      noteScroll();
+      if (isFollowing) scroller.scrollTop = scroller.scrollHeight;
+      lastTop = scroller.scrollTop;
+    });
+    observer.observe(scroller.firstElementChild);
+    scroller.addEventListener("scroll", noteScroll, { passive: true });
+    return () => {
+      observer.disconnect();
+      scroller.removeEventListener("scroll", noteScroll);
+    };
+  }, [subject]);
+  return ref;
+}
