@@ -1,8 +1,11 @@
 //! Group commits: whatever queues up during one transaction goes to disk together in the next.
 
-use tokio::sync::{mpsc, oneshot};
+use std::sync::Arc;
+use std::time::Duration;
 
-const LARGEST_BATCH: usize = 1024;
+use tokio::sync::{Notify, mpsc, oneshot};
+
+const LARGEST_BATCH: usize = 4096;
 
 enum Message<T> {
     Item(T),
@@ -10,20 +13,39 @@ enum Message<T> {
 }
 
 /// Hands items to one writer task, in order. An item whose sender must wait for the disk carries its own reply channel.
-pub struct Batcher<T>(mpsc::UnboundedSender<Message<T>>);
+pub struct Batcher<T> {
+    sender: mpsc::UnboundedSender<Message<T>>,
+    hurry: Arc<Notify>,
+}
 
 impl<T> Clone for Batcher<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { sender: self.sender.clone(), hurry: self.hurry.clone() }
     }
 }
 
 impl<T: Send + 'static> Batcher<T> {
     pub fn spawn<F: Future<Output = ()> + Send>(write: impl Fn(Vec<T>) -> F + Send + 'static) -> Self {
+        Self::lingering(Duration::ZERO, write)
+    }
+
+    /// For items that nobody waits for: a batch gathers for `linger`, unless it fills up or is flushed first.
+    pub fn lingering<F: Future<Output = ()> + Send>(
+        linger: Duration,
+        write: impl Fn(Vec<T>) -> F + Send + 'static,
+    ) -> Self {
         let (sender, mut receiver) = mpsc::unbounded_channel();
+        let hurry = Arc::new(Notify::new());
+        let hurried = hurry.clone();
         tokio::spawn(async move {
             let mut messages = Vec::new();
             while receiver.recv_many(&mut messages, LARGEST_BATCH).await > 0 {
+                let is_awaited = messages.iter().any(|message| matches!(message, Message::Flush(_)));
+                let room = LARGEST_BATCH - messages.len();
+                if !linger.is_zero() && !is_awaited && room > 0 {
+                    let _ = tokio::time::timeout(linger, hurried.notified()).await;
+                    messages.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(room));
+                }
                 let (mut items, mut waiting) = (Vec::new(), Vec::new());
                 for message in messages.drain(..) {
                     match message {
@@ -38,18 +60,19 @@ impl<T: Send + 'static> Batcher<T> {
                 drop(waiting);
             }
         });
-        Self(sender)
+        Self { sender, hurry }
     }
 
     pub fn push(&self, item: T) {
         // The writer only stops with the runtime; an item's dropped reply channel then tells its sender.
-        let _ = self.0.send(Message::Item(item));
+        let _ = self.sender.send(Message::Item(item));
     }
 
     /// Returns once everything pushed so far has been written.
     pub async fn flush(&self) {
         let (done, written) = oneshot::channel();
-        let _ = self.0.send(Message::Flush(done));
+        let _ = self.sender.send(Message::Flush(done));
+        self.hurry.notify_one();
         let _ = written.await;
     }
 }
