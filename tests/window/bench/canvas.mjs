@@ -1,16 +1,19 @@
 // Seeds a forest, then times opening the canvas and panning across it. Meant for a release build:
 //   MANDATE_STUDIO_BIN=target/release/mandate-studio node tests/window/bench/canvas.mjs [MANDATES]
+import { setTimeout } from "node:timers/promises";
 import { windowTest } from "../harness/index.mjs";
 
 const MANDATES = Number(process.argv[2] ?? 2000);
 const OPENINGS = 3;
-const FRAMES = 240;
+/** Lets a new window finish starting, which is not what is being timed. */
+const STARTUP_MS = 2000;
+const FRAMES = 120;
 const PIXELS_PER_FRAME = 40;
 
 /** One root, three children and two grandchildren under each: ten mandates. */
 async function seedFamily() {
   const issue = async (parent, to, spendLimitUsd) => {
-    const draft = { parent, to, terms: { spendLimitUsd, allowed: ["book-flights"], ttl: "1d" } };
+    const draft = { parent, to, terms: { spendLimitUsd, allowed: ["book-flights"], ttl: parent ? undefined : "1d" } };
     return (await window.__TAURI_INTERNALS__.invoke("call", { name: "issue_mandate", args: { draft } })).id;
   };
   const root = await issue(undefined, "orchestrator", 500);
@@ -31,6 +34,12 @@ async function timeOpening(railButton) {
   return performance.now() - started;
 }
 
+async function timeReading() {
+  const started = performance.now();
+  await window.__TAURI_INTERNALS__.invoke("call", { name: "mandates", args: {} });
+  return performance.now() - started;
+}
+
 async function timeFrames(count, step) {
   const tree = document.querySelector("[role=tree]");
   const times = [];
@@ -45,25 +54,31 @@ async function timeFrames(count, step) {
 }
 
 windowTest("canvas benchmark", async (app) => {
-  await app.goTo("Start");
+  // Settings reads no mandates, so it neither slows the seeding nor warms the canvas's cache.
+  await app.goTo("Settings");
   for (let seeded = 0; seeded < MANDATES; seeded += 10) await app.execute(seedFamily);
 
+  console.log(`seeded ${MANDATES} mandates`);
   for (let opening = 1; opening <= OPENINGS; opening++) {
-    await app.goTo("Start");
+    await app.goTo("Settings");
     await app.restart();
+    await setTimeout(STARTUP_MS);
     const button = await app.find({ role: "button", name: "Mandates", within: { role: "navigation" } });
     console.log(`open ${opening}, in a new window: ${Math.round(await app.execute(timeOpening, button))} ms`);
   }
+  console.log(`reading the mandates from Rust alone: ${Math.round(await app.execute(timeReading))} ms`);
   const live = await app.text({ role: "status", name: "live" });
   console.log(`${live}, of which ${(await app.all({ role: "treeitem" })).length} nodes are drawn`);
 
-  for (const [what, step] of [
-    ["standing still", 0],
-    [`panning ${PIXELS_PER_FRAME} px a frame`, PIXELS_PER_FRAME],
-  ]) {
-    const times = await app.execute(timeFrames, FRAMES, step);
-    const at = (share) => times[Math.floor(share * (times.length - 1))].toFixed(1);
-    console.log(`frames ${what}: median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`);
-  }
   await app.screenshot("canvas-benchmark");
+
+  const pan = async (what) => {
+    const times = await app.execute(timeFrames, FRAMES, PIXELS_PER_FRAME);
+    const at = (share) => times[Math.floor(share * (times.length - 1))].toFixed(1);
+    console.log(`frames panning ${what}: median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`);
+  };
+  await pan("the forest");
+  // What this display takes to scroll anything at all.
+  await app.execute(() => document.querySelector(".canvas-world").style.setProperty("display", "none"));
+  await pan("an empty canvas");
 });

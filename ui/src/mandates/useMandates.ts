@@ -1,13 +1,21 @@
 import { useEffect } from "react";
-import { call, type MandateView, refetchChanged, useQueryOf } from "../api";
+import { call, type MandateView, queryClient, refetchChanged, useQueryOf } from "../api";
 import { hasEnded } from "./words";
 
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const SETTLE_MS = 50;
+const TOPICS = ["mandates", "identities"] as const;
+
+// React keeps a lazy screen's fallback up for 300 ms, which is time enough to read a large forest.
+void queryClient.prefetchQuery({
+  queryKey: ["mandates", {}],
+  queryFn: () => call("mandates", {}),
+  meta: { topics: TOPICS },
+});
 
 /** Every mandate, read again at the moment when the next one starts or ends. One timer waits for that. */
 export function useMandates() {
-  const query = useQueryOf("mandates", {}, ["mandates", "identities"]);
+  const query = useQueryOf("mandates", {}, TOPICS);
   const { data, dataUpdatedAt } = query;
   useEffect(() => {
     if (!data || !dataUpdatedAt) return;

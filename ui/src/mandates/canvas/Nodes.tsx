@@ -105,8 +105,8 @@ export const TreeNode = memo(function TreeNode({ node, current, selected, onChai
 });
 
 function roleOf({ isUser, party }: Extract<Branch, { kind: "person" }>): string {
-  if (!isUser) return "trusted";
-  return party.did ? "you" : "all authority starts here";
+  if (!isUser) return "trusted root";
+  return party.did ? "root" : "all authority starts here";
 }
 
 function describe(item: Placed["item"]): string {

@@ -1,4 +1,4 @@
-import { type PointerEvent, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { type PointerEvent, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { bottomOf, type Layout, NODE_WIDTH, type Placed } from "./layout";
 
 export const ZOOM = { least: 0.4, readable: 0.8, most: 1.5, step: 1.2 };
@@ -13,8 +13,9 @@ export function useViewport(layout: Layout, focus: Placed | undefined, onClickBa
   const [size, setSize] = useState({ width: 0, height: 0 });
   const [tile, setTile] = useState(0);
   const [chosenZoom, setChosenZoom] = useState<number>();
-  const fit = Math.min(1, size.width / layout.width, size.height / layout.height);
-  const zoom = chosenZoom ?? (fit >= ZOOM.readable ? fit : 1);
+  const fitHeight = Math.min(1, (size.height - CLEARANCE) / layout.height);
+  const fit = Math.min(fitHeight, size.width / layout.width);
+  const zoom = chosenZoom ?? (fit >= ZOOM.readable ? fit : Math.max(ZOOM.readable, fitHeight));
   const centre = useRef<{ x: number; y: number }>(undefined);
   const grip = useRef<{ x: number; y: number; left: number; top: number }>(undefined);
 
@@ -32,10 +33,13 @@ export function useViewport(layout: Layout, focus: Placed | undefined, onClickBa
     zoomTo(zoom * Math.exp(-event.deltaY / 400));
   });
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const element = ref.current;
     if (!element) return;
-    const observer = new ResizeObserver(() => setSize({ width: element.offsetWidth, height: element.offsetHeight }));
+    const measure = () => setSize({ width: element.offsetWidth, height: element.offsetHeight });
+    const observer = new ResizeObserver(measure);
+    // Measured before the first paint, so that the forest does not jump to its zoom.
+    measure();
     const wheel = (event: WheelEvent) => onWheel(event);
     observer.observe(element);
     // React's own wheel listener is passive, and so cannot stop the page from zooming.
