@@ -1,4 +1,5 @@
-import { Check, MessageSquare, Pencil, X } from "lucide-react";
+import { Check, X } from "lucide-react";
+import type { MouseEvent } from "react";
 import { type ApprovalAnswer, useAction, type WaitingApproval } from "../api";
 import { Button, ErrorNote, Field, TextArea } from "../components";
 import { useDraft } from "../shell";
@@ -15,7 +16,8 @@ export function AnswerControls({ approval: { id, arguments: asked } }: { approva
   };
   const giving = (answer: ApprovalAnswer) => ({
     busy: answering.isPending || answering.isSuccess,
-    onClick: () => answering.mutate({ id, answer }),
+    // The second half of a double click may land on the next question.
+    onClick: ({ detail }: MouseEvent) => detail < 2 && answering.mutate({ id, answer }),
   });
 
   if (draft.mode === "choose") {
@@ -29,10 +31,10 @@ export function AnswerControls({ approval: { id, arguments: asked } }: { approva
           <Button icon={Check} {...giving({ decision: "approve" })}>
             Approve
           </Button>
-          <Button variant="ghost" icon={Pencil} onClick={show("edit")}>
+          <Button variant="ghost" onClick={show("edit")}>
             Edit
           </Button>
-          <Button variant="ghost" icon={MessageSquare} onClick={show("respond")}>
+          <Button variant="ghost" onClick={show("respond")}>
             Respond
           </Button>
         </div>

@@ -1,5 +1,5 @@
 import "./approvals.css";
-import { Hand } from "lucide-react";
+import { Hand, TriangleAlert } from "lucide-react";
 import { Fragment } from "react";
 import { type MandateDetail, useQueryOf, type WaitingApproval } from "../api";
 import {
@@ -43,7 +43,9 @@ export function ApprovalCard({ approval }: { approval: WaitingApproval }) {
         <Details
           items={{
             Amount: uncapped ? (
-              <Badge tone="waiting">not capped</Badge>
+              <Badge tone="waiting" icon={TriangleAlert}>
+                not capped
+              </Badge>
             ) : amountUsd !== null ? (
               <strong>
                 <Money value={amountUsd} />
@@ -62,7 +64,7 @@ export function ApprovalCard({ approval }: { approval: WaitingApproval }) {
           }}
         />
         {mandate?.warnings.map((warning) => (
-          <Callout key={warning} tone="waiting">
+          <Callout key={warning} tone="waiting" icon={TriangleAlert}>
             {sentence(warning)}
           </Callout>
         ))}

@@ -7,6 +7,7 @@ import { navigate, useDraft, useParams, useShortcut } from "../shell";
 import { Composer, useMessageDraft } from "./chat/Composer";
 import { Conversation, useConversation } from "./chat/Conversation";
 import { useSuggestions } from "./chat/useSuggestions";
+import { Compare } from "./compare/Compare";
 import { History } from "./history/History";
 import { SetupPanel } from "./setup/SetupPanel";
 import { type Setup, useSetup } from "./setup/useSetup";
@@ -16,8 +17,8 @@ import { TracePane } from "./trace/TracePane";
 
 declare module "../shell/router" {
   interface ScreenParams {
-    /** `step` is a span of `run`. `message` fills the composer. */
-    playground: { agent?: string; mandate?: string; run?: string; step?: number; message?: string };
+    /** `step` is a span of `run`, and `compare` a run to show beside it. `message` fills the composer. */
+    playground: { agent?: string; mandate?: string; run?: string; step?: number; compare?: string; message?: string };
   }
 }
 
@@ -37,7 +38,7 @@ export function PlaygroundScreen() {
 }
 
 function Playground({ projectPath, agents }: { projectPath: string; agents: AgentSummary[] }) {
-  const { run: runId, step } = useParams("playground");
+  const { run: runId, step, compare } = useParams("playground");
   const setup = useSetup(projectPath, agents);
   const [showsHistory, setShowsHistory] = useDraft("playground:history", innerWidth >= ROOM_FOR_HISTORY);
   const [showsOptions, setShowsOptions] = useDraft("playground:options", false);
@@ -46,45 +47,47 @@ function Playground({ projectPath, agents }: { projectPath: string; agents: Agen
   const startAfresh = () => navigate({ screen: "playground" });
   useShortcut({ label: "New conversation", shortcut: "create", run: startAfresh });
 
+  const history = { id: "playground", list: showsHistory && <History selected={runId} />, listWidth: 208 };
+
   return (
     <div className="playground">
       <FollowRoute setup={setup} run={run} />
-      <Panes
-        id="playground"
-        list={showsHistory && <History selected={runId} />}
-        listWidth={208}
-        inspector={<TracePane runId={runId} span={step} mandateId={setup.mandate?.id} />}
-        inspectorWidth={450}
-      >
-        <Header title="Playground">
-          <IconButton
-            icon={HistoryIcon}
-            label="Run history"
-            aria-pressed={showsHistory}
-            onClick={() => setShowsHistory(!showsHistory)}
-          />
-          <IconButton
-            icon={SlidersHorizontal}
-            label="Run options"
-            aria-pressed={showsOptions}
-            onClick={() => setShowsOptions(!showsOptions)}
-          />
-          <IconButton icon={SquarePen} label="New conversation" shortcut="create" onClick={startAfresh} />
-        </Header>
-        <SetupPanel setup={setup} showsOptions={showsOptions} />
-        {run ? (
-          <Conversation key={run.sessionId} selected={run} />
-        ) : live?.error ? (
-          <div className="empty">
-            <ErrorNote error={live.error} action={<Button onClick={startAfresh}>Start afresh</Button>} />
-          </div>
-        ) : live ? (
-          <Loading />
-        ) : (
-          <Welcome setup={setup} />
-        )}
-        <Sender setup={setup} run={run} />
-      </Panes>
+      {runId && compare ? (
+        <Panes {...history}>
+          <Compare leftId={compare} rightId={runId} />
+        </Panes>
+      ) : (
+        <Panes {...history} inspector={<TracePane runId={runId} span={step} setup={setup} />} inspectorWidth={450}>
+          <Header title="Playground">
+            <IconButton
+              icon={HistoryIcon}
+              label="Run history"
+              aria-pressed={showsHistory}
+              onClick={() => setShowsHistory(!showsHistory)}
+            />
+            <IconButton
+              icon={SlidersHorizontal}
+              label="Run options"
+              aria-pressed={showsOptions}
+              onClick={() => setShowsOptions(!showsOptions)}
+            />
+            <IconButton icon={SquarePen} label="New conversation" shortcut="create" onClick={startAfresh} />
+          </Header>
+          <SetupPanel setup={setup} showsOptions={showsOptions} />
+          {run ? (
+            <Conversation key={run.sessionId} selected={run} />
+          ) : live?.error ? (
+            <div className="empty">
+              <ErrorNote error={live.error} action={<Button onClick={startAfresh}>Start afresh</Button>} />
+            </div>
+          ) : live ? (
+            <Loading />
+          ) : (
+            <Welcome setup={setup} />
+          )}
+          <Sender setup={setup} run={run} />
+        </Panes>
+      )}
     </div>
   );
 }
@@ -105,9 +108,9 @@ function FollowRoute({ setup, run }: { setup: Setup; run?: RunSummary }) {
     if (setup.isReady && (agent ?? mandate ?? message) !== undefined) takeLink();
   }, [setup.isReady, agent, mandate, message]);
 
-  const takeRun = useEffectEvent(({ agent, caller, inbound, mandateId, sessionId }: RunSummary) => {
+  const takeRun = useEffectEvent(({ agent, caller, inbound, mandateId, overrides, sessionId }: RunSummary) => {
     if (sessionId === setup.choices.sessionId) return;
-    const asBefore = !inbound && { mandate: mandateId, caller: caller?.did };
+    const asBefore = !inbound && { mandate: mandateId, caller: caller?.did, overrides: overrides ?? undefined };
     setup.turnTo({ agent, sessionId, ...asBefore });
   });
   useEffect(() => run && takeRun(run), [run]);

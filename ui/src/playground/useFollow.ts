@@ -6,11 +6,11 @@ const SLACK = 8;
  * Keeps a scrolling element at its end while its only child grows, until the reader scrolls up.
  * Scrolling back to the end, or a new `subject`, starts following again.
  */
-export function useFollow(subject: unknown) {
+export function useFollow(subject: unknown, enabled: boolean) {
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const scroller = ref.current;
-    if (!scroller?.firstElementChild) return;
+    if (!enabled || !scroller?.firstElementChild) return;
     let isFollowing = true;
     let lastTop = scroller.scrollTop;
     const noteScroll = () => {
@@ -31,6 +31,6 @@ export function useFollow(subject: unknown) {
       observer.disconnect();
       scroller.removeEventListener("scroll", noteScroll);
     };
-  }, [subject]);
+  }, [subject, enabled]);
   return ref;
 }

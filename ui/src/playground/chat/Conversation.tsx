@@ -1,5 +1,5 @@
 import "./chat.css";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { type RunSummary, useQueryOf } from "../../api";
 import { Button, ErrorNote } from "../../components";
 import { useFollow } from "../useFollow";
@@ -20,7 +20,11 @@ export function Conversation({ selected }: { selected: RunSummary }) {
   const [pages, setPages] = useState(1);
   const position = turns.findIndex(({ id }) => id === selected.id);
   const first = Math.max(0, Math.min(position, turns.length - pages * PAGE));
-  const scroller = useFollow(turns.at(-1)?.id);
+  const isLatest = position === turns.length - 1;
+  const scroller = useFollow(selected.id, isLatest);
+  useEffect(() => {
+    if (!isLatest) scroller.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, [scroller, selected.id, isLatest]);
   return (
     <div ref={scroller} className="chat" role="log" aria-label="Conversation" aria-live="off">
       <div>

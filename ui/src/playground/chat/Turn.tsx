@@ -5,6 +5,7 @@ import { ApprovalCard } from "../../approvals/ApprovalCard";
 import { useWaitingApprovals } from "../../approvals/waiting";
 import { Badge, Callout, CopyButton, formatMoney, IconButton, Loading, sentence, Time } from "../../components";
 import { Link, navigate } from "../../shell";
+import { describeOverrides } from "../setup/OverrideFields";
 import { describeStep, STATUSES } from "../trace/describe";
 import { useLiveRun } from "../trace/liveRuns";
 import type { Step } from "../trace/Trace";
@@ -44,20 +45,21 @@ export const Turn = memo(function Turn({ listed, isSelected }: { listed: RunSumm
         {run.reply && <CopyButton text={run.reply} label="Copy the reply" />}
         <Time value={run.startedAt} />
         {run.spentUsd > 0 && <span>· {formatMoney(run.spentUsd)} spent</span>}
+        {run.overrides && <Badge>{describeOverrides(run.overrides)}</Badge>}
         {run.inbound && <Badge>inbound from {run.caller?.name ?? "an unsigned caller"}</Badge>}
       </footer>
     </article>
   );
 });
 
-function Speech({ run }: { run: RunSummary }) {
+export function Speech({ run }: { run: RunSummary }) {
   const { speech } = useLiveRun(run.id, ({ trace }) => trace.speech).trace;
   const isStreaming = run.status === "running";
   const text = isStreaming ? speech : run.reply;
   return text ? <Reply text={text} isStreaming={isStreaming} /> : null;
 }
 
-function Waiting({ runId }: { runId: string }) {
+export function Waiting({ runId }: { runId: string }) {
   const questions = useWaitingApprovals().data?.filter((approval) => approval.runId === runId) ?? [];
   if (questions.length === 0) return <Loading label="Working" />;
   return questions.map((approval) => <ApprovalCard key={approval.id} approval={approval} />);
@@ -94,7 +96,12 @@ function Moment({ runId, step }: { runId: string; step: Step }) {
     <button type="button" className="chat-note small" data-tone={tone} onClick={() => navigate(inTrace)}>
       <Icon />
       <span>
-        {sentence(title)} {event.type === "approval" && <code>{event.request.action}</code>}
+        {sentence(title)}
+        {event.type === "approval" && event.request.action && (
+          <>
+            : <code>{event.request.action}</code>
+          </>
+        )}
       </span>
     </button>
   );

@@ -1,6 +1,7 @@
 import { type AgentSummary, type MandateView, useQueryOf } from "../../api";
 import { Callout, Checkbox, Field, formatMoney, Select, sentence, TextArea, TextInput } from "../../components";
 import { Link, navigate } from "../../shell";
+import { describeOverrides, OverrideFields } from "./OverrideFields";
 import type { Setup } from "./useSetup";
 
 const ELSEWHERE = "/elsewhere";
@@ -15,6 +16,7 @@ const leaveConversation = () => navigate({ screen: "playground" });
 
 export function SetupPanel({ setup, showsOptions }: { setup: Setup; showsOptions: boolean }) {
   const { agent, agents, mandate, mandates, choose, turnTo } = setup;
+  const overridden = describeOverrides(setup.choices.overrides);
   const pickAgent = (name: string) => {
     turnTo(name === ELSEWHERE ? { agent: "", isTyped: true } : { agent: name });
     leaveConversation();
@@ -44,6 +46,14 @@ export function SetupPanel({ setup, showsOptions }: { setup: Setup; showsOptions
       )}
       {setup.isRemote && <RemoteFields setup={setup} />}
       {mandate ? <ChosenMandate mandate={mandate} /> : <DefaultMandate setup={setup} />}
+      {overridden && (
+        <p className="small">
+          Runs with {overridden}.{" "}
+          <button type="button" className="link" onClick={() => choose({ overrides: undefined })}>
+            Go back to its file
+          </button>
+        </p>
+      )}
       {(showsOptions || setup.contextError) && <Options setup={setup} />}
     </section>
   );
@@ -54,7 +64,7 @@ function agentChoice({ name, scripted, remote, error }: AgentSummary) {
   return { value: name, label: kind ? `${name} (${kind})` : name };
 }
 
-function mandateChoice({ id, capUsd, allowed, grantor, grantee, state }: MandateView, { isRemote }: Setup) {
+export function mandateChoice({ id, capUsd, allowed, grantor, grantee, state }: MandateView, { isRemote }: Setup) {
   const parts = [
     state !== "live" && "Ended",
     capUsd !== null && formatMoney(capUsd),
@@ -136,7 +146,7 @@ function RemoteFields({ setup: { agent, reference, url, choices, choose } }: { s
   );
 }
 
-function Options({ setup: { choices, choose, contextError } }: { setup: Setup }) {
+function Options({ setup: { agent, isRemote, choices, choose, contextError } }: { setup: Setup }) {
   const identities = useQueryOf("identities", {}, ["identities"]).data ?? [];
   const callers = identities.filter(({ own, revoked }) => own && !revoked);
   const pickCaller = (did: string) => {
@@ -161,6 +171,17 @@ function Options({ setup: { choices, choose, contextError } }: { setup: Setup })
           onChange={(context) => choose({ context })}
         />
       </Field>
+      {isRemote ? (
+        <Field label="Capability" hint="Sends a signed protocol message for it, in place of a run.">
+          <TextInput mono value={choices.capability ?? ""} onChange={(id) => choose({ capability: id || undefined })} />
+        </Field>
+      ) : (
+        <OverrideFields
+          manifest={agent?.manifest}
+          value={choices.overrides ?? {}}
+          onChange={(overrides) => choose({ overrides })}
+        />
+      )}
     </>
   );
 }

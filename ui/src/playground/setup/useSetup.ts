@@ -1,4 +1,11 @@
-import { type AgentSummary, type AuthKind, type MandateView, type RunRequest, useQueryOf } from "../../api";
+import {
+  type AgentSummary,
+  type AuthKind,
+  type MandateView,
+  type RunOverrides,
+  type RunRequest,
+  useQueryOf,
+} from "../../api";
 import { useDraft } from "../../shell";
 
 /** What the user has chosen. Whatever is absent takes its default. */
@@ -14,6 +21,8 @@ export type Choices = {
   bearer?: string;
   keepsBearer?: boolean;
   context?: string;
+  capability?: string;
+  overrides?: RunOverrides;
   /** The conversation that these choices were made for. */
   sessionId?: string;
 };
@@ -47,7 +56,13 @@ export function useSetup(projectPath: string, agents: AgentSummary[]) {
     caller: choices.caller,
     mandate: mandate?.id,
     context: context.value,
-    ...(isRemote && { auth: choices.auth, bearer: choices.auth === "bearer" ? choices.bearer : undefined }),
+    ...(isRemote
+      ? {
+          auth: choices.auth,
+          bearer: choices.auth === "bearer" ? choices.bearer : undefined,
+          capability: choices.capability,
+        }
+      : { overrides: choices.overrides }),
   });
 
   return {

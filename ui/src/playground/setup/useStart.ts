@@ -51,7 +51,7 @@ export function useStart(setup: Setup, shown?: RunSummary) {
   return { send, cancel, isStarting, error: failure?.agent === setup.reference ? failure.error : null };
 }
 
-export function showRun(run: RunSummary) {
+export function showRun(run: RunSummary, compare?: string) {
   liveRun(run.id).update(run);
-  navigate({ screen: "playground", run: run.id });
+  navigate({ screen: "playground", run: run.id, compare });
 }

@@ -23,7 +23,8 @@ const LONGEST_SHOWN = 100_000;
 export function StepDetail({ step, onClose, children }: { step: Step; onClose: () => void; children?: ReactNode }) {
   const { event, finish } = step;
   const { icon: Icon, title, tone } = describeStep(step);
-  const usesModel = event.type === "model_call" || (event.type === "delegation" && !event.enforced);
+  const usesModel =
+    !finish?.reused && (event.type === "model_call" || (event.type === "delegation" && !event.enforced));
   const facts = {
     ...factsOf(step),
     Took: finish && formatDuration((step.end ?? step.start) - step.start),
@@ -48,6 +49,11 @@ export function StepDetail({ step, onClose, children }: { step: Step; onClose: (
         {finish?.error && <Callout tone="refused">{sentence(finish.error)}</Callout>}
         {event.type === "guard" && event.decision !== "allow" && (
           <Callout tone={tone}>{sentence(event.reason)}</Callout>
+        )}
+        {finish?.reused && (
+          <Callout title="Reused">
+            This was not done again. Its result comes from an earlier run, an edit or the cache.
+          </Callout>
         )}
         {event.type === "warning" && <Callout tone="waiting">{sentence(event.message)}</Callout>}
         {event.type === "tool_call" && event.reported && (

@@ -27,7 +27,8 @@ export function Waterfall({ run, onlyNotable, selected, onSelect }: WaterfallPro
     () => (onlyNotable ? trace.rows().filter(isNotable) : trace.rows(collapsed)),
     [trace, trace.length, collapsed, onlyNotable],
   );
-  const scroller = useFollow(run);
+  const [wasRunning] = useState(isRunning);
+  const scroller = useFollow(run, wasRunning && selected === undefined);
   const virtual = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -143,6 +144,7 @@ function Row({ id, step, top, period: [start, end], isFlat, isSelected, isCollap
       aria-expanded={folds ? !isCollapsed : undefined}
       data-kind={event.type}
       data-tone={tone}
+      data-reused={step.finish?.reused || undefined}
       data-stands-out={standsOut || undefined}
       style={{ top, height: ROW_HEIGHT }}
       onClick={onSelect}

@@ -64,8 +64,10 @@ function describeDecision({ decision, amountUsd, link }: EventOf<"guard">): Line
 }
 
 function outcomeOf(finish?: TraceFinish): Partial<Line> {
+  if (finish?.reused) return { note: "reused" };
   if (finish?.heldUsd) return { note: `${formatMoney(finish.heldUsd)} held`, tone: "waiting" };
-  if (finish?.error) return { note: finish.refused ? "not run" : "failed", tone: "refused" };
+  if (finish?.error)
+    return { note: finish.refused ? "not run" : finish.uncertain ? "outcome unknown" : "failed", tone: "refused" };
   return finish?.spentUsd ? { note: `${formatMoney(finish.spentUsd)} spent` } : {};
 }
 
