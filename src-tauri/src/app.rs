@@ -26,6 +26,7 @@ struct Session {
     set_aside: Option<(Studio, TempDir)>,
     _watch: Option<Watch>,
     _relaying: AbortOnDropHandle<()>,
+    _tending: AbortOnDropHandle<()>,
 }
 
 impl App {
@@ -111,6 +112,6 @@ impl Session {
         // Without a watch, outside edits still apply; they just do not show until the screen is visited again.
         let watch = studio.watch().inspect_err(|error| tracing::warn!("{error}")).ok();
         let relaying = AbortOnDropHandle::new(tokio::spawn(relay.clone().forward(studio.notices())));
-        Self { studio, set_aside, _watch: watch, _relaying: relaying }
+        Self { _tending: studio.tend_sagas(), studio, set_aside, _watch: watch, _relaying: relaying }
     }
 }

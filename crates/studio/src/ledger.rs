@@ -117,7 +117,11 @@ impl Studio {
     pub async fn settle_hold(&self, payment_id: &str, spent: &str) -> Result<()> {
         self.require_person("settling a hold").await?;
         let spent = Usd::from_typed(spent, *DECIMAL_MARK).map_err(Error::bad_input)?;
-        if let Some(run_id) = self.authority.held_payment(payment_id).await?.run_id
+        let run_id = self.authority.held_payment(payment_id).await?.run_id;
+        if self.is_unfinished_saga(run_id.as_deref().unwrap_or_default()).await {
+            return Err(Error::refused("its saga has not ended and will settle it; stop or resolve the saga instead"));
+        }
+        if let Some(run_id) = run_id
             && self.run_summary(&run_id).await.is_ok_and(|run| run.ended_at.is_none())
         {
             return Err(Error::refused("its run is still going and will settle it; stop the run first"));

@@ -9,9 +9,12 @@ pub mod hub;
 pub mod identity;
 mod ledger;
 pub mod mandates;
+pub mod market;
+pub mod mcp;
 mod notices;
 pub mod project;
 pub mod runtime;
+pub mod sagas;
 mod secrets;
 pub mod serving;
 mod settings;
@@ -68,10 +71,12 @@ pub struct Parts {
     verifier: Verifier,
     project: project::Project,
     notices: notices::Notices,
-    directory: Mutex<Arc<identity::Directory>>,
+    directory: identity::DirectoryReader,
+    lookups: identity::Lookups,
     /// Read from the vault once, since a keychain takes milliseconds to answer.
     unlocked_keys: Mutex<HashMap<PublicKey, SecretKey>>,
     runtime: runtime::Runtime,
+    sagas: sagas::Sagas,
     servers: serving::Servers,
 }
 
@@ -112,14 +117,17 @@ impl Studio {
         let store = Store::open(&options.home.join("studio.db")).await.map_err(Error::failed)?;
         let home_id = sqlx::query_scalar("SELECT value ->> '$' FROM settings WHERE key = 'home'");
         let home_id: String = home_id.fetch_one(store.reader()).await?;
+        let notices = notices::Notices::new(&options.home);
         Ok(Self(Arc::new(Parts {
             vault: vault.unwrap_or_else(|| Vault::new(options.home.join("vault"), home_id.clone())),
             authority: Authority::new(store.clone()),
             verifier: Verifier::default(),
-            notices: notices::Notices::new(&options.home),
-            directory: Mutex::default(),
+            directory: identity::DirectoryReader::new(&store),
+            lookups: identity::Lookups::default(),
             unlocked_keys: Mutex::default(),
-            runtime: runtime::Runtime::new(&store),
+            runtime: runtime::Runtime::new(&store, &notices),
+            notices,
+            sagas: sagas::Sagas::new(&store),
             servers: serving::Servers::new(&store),
             options,
             home_id,
@@ -130,6 +138,7 @@ impl Studio {
 
     /// Stops runs, servers and child processes, and waits until all that they did is on disk.
     pub async fn close(&self) {
+        self.sagas.close().await;
         self.runtime.stop_runs().await;
         self.servers.stop_all().await;
         self.runtime.close().await;

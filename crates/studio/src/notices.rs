@@ -28,7 +28,10 @@ pub enum Topic {
     Mandates,
     Approvals,
     Runs,
+    Sagas,
     Serving,
+    /// MCP servers: their state, secrets and sign-ins.
+    Tools,
     Hub,
     Settings,
 }
@@ -55,6 +58,7 @@ pub enum Notice {
     },
 }
 
+#[derive(Clone)]
 pub(crate) struct Notices {
     sender: broadcast::Sender<Notice>,
     /// Other processes watch this folder, which has a file for each topic.
@@ -67,13 +71,15 @@ pub(crate) struct Notices {
 pub struct Watch(#[expect(dead_code, reason = "dropping it stops the watch")] AbortOnDropHandle<()>);
 
 impl Topic {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Project,
         Self::Identities,
         Self::Mandates,
         Self::Approvals,
         Self::Runs,
+        Self::Sagas,
         Self::Serving,
+        Self::Tools,
         Self::Hub,
         Self::Settings,
     ];

@@ -42,13 +42,26 @@ mod agents;
 mod hub;
 mod identities;
 mod mandates;
+mod market;
 mod runs;
+mod sagas;
+mod tools;
 mod workspace;
 
 pub fn all() -> impl Iterator<Item = &'static Command> {
-    [workspace::COMMANDS, identities::COMMANDS, agents::COMMANDS, mandates::COMMANDS, runs::COMMANDS, hub::COMMANDS]
-        .into_iter()
-        .flatten()
+    [
+        workspace::COMMANDS,
+        identities::COMMANDS,
+        agents::COMMANDS,
+        mandates::COMMANDS,
+        runs::COMMANDS,
+        sagas::COMMANDS,
+        hub::COMMANDS,
+        market::COMMANDS,
+        tools::COMMANDS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The result, as JSON.

@@ -14,6 +14,8 @@ commands! { |_, studio|
     run(id: String) -> RunDetail => studio.run_detail(&id).await;
     save_bearer(url: String, token: String) -> () => studio.save_bearer(&url, token).await;
 
-    approvals() -> Vec<WaitingApproval> => studio.approvals().await;
+    approvals(skip: Option<u32>, limit: Option<u32>) -> Vec<WaitingApproval> =>
+        studio.approvals(skip.unwrap_or(0), limit.unwrap_or(100)).await;
+    count_approvals() -> u32 => studio.count_approvals().await;
     answer_approval(id: String, answer: Answer) -> () => studio.answer_approval(&id, answer).await;
 }

@@ -48,6 +48,20 @@ export type AgentSummary = { name: string, manifest: Manifest | null, error: Fil
  */
 identity: AgentIdentity | null, provides: { [key in string]: Array<string> }, };
 
+export type AgentTemplate = { name: string, description: string, 
+/**
+ * The agent's file.
+ */
+text: string, 
+/**
+ * The built-in servers that come with it, for a project that lacks them.
+ */
+servers: Array<string>, 
+/**
+ * The agents that it calls, which come with it likewise.
+ */
+agents: Array<string>, };
+
 export type ApprovalAnswer = { "decision": "approve" } | { "decision": "edit", arguments: string, } | { "decision": "reject" } | { "decision": "respond", text: string, };
 
 export type ApprovalMode = "wait" | "approve" | "reject";
@@ -64,11 +78,11 @@ arguments: string, amountUsd: Usd | null,
 /**
  * The tool is not marked, so nothing caps what it costs.
  */
-uncapped: boolean, reason: string, askedAt: Timestamp, expiresAt: Timestamp, };
+uncapped: boolean, reason: string, askedAt: Timestamp, expiresAt: Timestamp, saga?: SagaQuestion, };
 
 export type AuditFormat = "jsonl" | "csv";
 
-export type AuditKind = "grant" | "revoke" | "allow" | "ask" | "deny" | "approve" | "reject" | "hold" | "spend" | "release";
+export type AuditKind = "grant" | "revoke" | "allow" | "ask" | "deny" | "approve" | "reject" | "hold" | "spend" | "release" | "refund";
 
 export type AuditRow = { actorParty: Party | null, amountUsd: Usd, seq: number, at: Timestamp, kind: AuditKind, actor: string, mandateId: string, action: string, amountMicros: number, detail: string, 
 /**
@@ -86,6 +100,16 @@ hash: string, };
 export type AuditSummary = { entries: number, head: string, };
 
 export type AuthKind = "none" | "bearer" | "aroha-sig";
+
+export type BackupSummary = { 
+/**
+ * How many of the user's own identities the file holds.
+ */
+own: number, trusted: number, logs: number, 
+/**
+ * What could not be carried over as it was.
+ */
+notes: Array<string>, };
 
 export type Capability = { 
 /**
@@ -128,6 +152,8 @@ export type DraftPreview = { problems: Array<FieldProblem>,
  * What would be signed, if there is no problem.
  */
 sentence: string | null, };
+
+export type DroppedProvider = { name: string, reason: string, };
 
 export type Effect = "readOnly" | "reversible" | "irreversible";
 
@@ -174,6 +200,11 @@ line: number, column: number, message: string,
  */
 warning: boolean, };
 
+/**
+ * What a tool's form would send.
+ */
+export type FilledForm = { "kind": "ready", arguments: string, priceUsd: Usd | null, } | { "kind": "invalid", field: string | null, problem: string, };
+
 export type ForkPoint = { runId: string, span: number, };
 
 export type ForkRequest = { runId: string, 
@@ -212,7 +243,35 @@ link: number | null, mandateId: string | null, field: string | null, };
 /**
  * Read from what is stored, so it is right whichever face did the work.
  */
-export type GuideProgress = { hasIdentity: boolean, hasGranted: boolean, hasDelegated: boolean, hasSpent: boolean, wasDenied: boolean, hasAnswered: boolean, hasRealModel: boolean, hasPublished: boolean, };
+export type GuideProgress = { hasIdentity: boolean, hasGranted: boolean, hasDelegated: boolean, hasSpent: boolean, wasDenied: boolean, hasAnswered: boolean, hasRealModel: boolean, hasPublished: boolean, 
+/**
+ * The newest live root mandates that a person granted, as ids by their holders' DIDs.
+ */
+granted: { [key in string]: string }, };
+
+export type HandCall = { 
+/**
+ * `SERVER/TOOL`.
+ */
+tool: string, 
+/**
+ * A JSON object.
+ */
+arguments: string, 
+/**
+ * A stored mandate's id, or a token. The default one allows this tool alone, and no money.
+ */
+mandate?: string, 
+/**
+ * The person has seen this call, and answers the guard's question with yes. A denial stands.
+ */
+approve: boolean, };
+
+export type HandCallResult = { runId: string, 
+/**
+ * The guard's last word. It is `ask` if the call needed an approval that was not given.
+ */
+guard: GuardAnswer | null, finish: TraceFinish, structured: JsonValue | null, };
 
 export type HistoryTurn = { role: string, content: string, };
 
@@ -230,7 +289,35 @@ export type Identity = { name: string, did: Did, publicKeyB64: string | null, ki
 /**
  * We hold its key. Otherwise it is someone the user trusts.
  */
-own: boolean, standsInFor: string | null, createdAt: Timestamp, revoked: boolean, };
+own: boolean, standsInFor: string | null, createdAt: Timestamp, revoked: boolean, 
+/**
+ * Two different key event logs were seen for it, which blocks it for good.
+ */
+forked: boolean, };
+
+export type IdentityDetail = { 
+/**
+ * Absent if its private key is not here.
+ */
+custody: Custody | null, 
+/**
+ * Why it has no key, if it has none here.
+ */
+keyProblem: string | null, document: JsonValue | null, history: KeyHistory | null, canRotate: boolean, canRecover: boolean, canRevoke: boolean, 
+/**
+ * The first of those that it signed or holds: live ones, then the rest, each newest first.
+ */
+mandates: Array<MandateView>, mandateCount: number, name: string, did: Did, publicKeyB64: string | null, kind: DidKind, human: boolean, 
+/**
+ * We hold its key. Otherwise it is someone the user trusts.
+ */
+own: boolean, standsInFor: string | null, createdAt: Timestamp, revoked: boolean, 
+/**
+ * Two different key event logs were seen for it, which blocks it for good.
+ */
+forked: boolean, };
+
+export type InjectedFault = "fail" | "hang" | "crash";
 
 export type InspectedHeader = { holder: Party, holderIsGrantee: boolean, expiresAt: Timestamp, expired: boolean, };
 
@@ -262,6 +349,70 @@ export type IssuedMandate = { id: string, chain: string, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+/**
+ * The `kind` of an inception event.
+ */
+export type KelRole = "person" | "agent";
+
+export type KeyAction = "rotate" | "recover" | "revoke";
+
+export type KeyActionOutcome = { 
+/**
+ * What was left undone after the change itself was made.
+ */
+warning: string | null, name: string, did: Did, publicKeyB64: string | null, kind: DidKind, human: boolean, 
+/**
+ * We hold its key. Otherwise it is someone the user trusts.
+ */
+own: boolean, standsInFor: string | null, createdAt: Timestamp, revoked: boolean, 
+/**
+ * Two different key event logs were seen for it, which blocks it for good.
+ */
+forked: boolean, };
+
+export type KeyActionPreview = { voided: Array<VoidedMandate>, 
+/**
+ * The agents that lose their keys along with their controller.
+ */
+endedAgents: Array<Party>, 
+/**
+ * The registry has its log, and answers with the old key until it is sent the new one.
+ */
+published: boolean, 
+/**
+ * Why the registry could not say whether it has the log.
+ */
+registryProblem: string | null, };
+
+export type KeyChange = { "type": "created", key: PublicKey, } | { "type": "rotated", key: PublicKey, } | { "type": "recovered", key: PublicKey, } | { "type": "revoked", byController: boolean, reason: string | null, } | { "type": "anchored", agents: Array<Did>, };
+
+export type KeyExport = { "half": "private", "format": KeyFormat } | { "half": "public", "format": PublicKeyFormat };
+
+/**
+ * How a private key is exported. None of these is encrypted.
+ */
+export type KeyFormat = "hex" | "env" | "pem";
+
+export type KeyHistory = { controller: Party | null, 
+/**
+ * The event at which a second log differed from this one.
+ */
+forkedAt: number | null, did: Did, role: KelRole, 
+/**
+ * Named by the agent, with or without that person's consent.
+ */
+claimedController: Did | null, controllerRevoked: boolean, 
+/**
+ * Absent once the identity or its controller is revoked.
+ */
+currentKey: PublicKey | null, 
+/**
+ * Oldest first.
+ */
+entries: Array<KeyTimelineEntry>, };
+
+export type KeySource = "did" | "own" | "pinned" | "storedLog" | "registryLog" | "registry" | "web";
+
 export type KeyStorage = { 
 /**
  * Where a new key would go.
@@ -276,6 +427,12 @@ problem: string | null,
  */
 hasVault: boolean, vaultUnlocked: boolean, };
 
+export type KeyTimelineEntry = { seq: number, 
+/**
+ * As the event's author stated it. Only `seq` orders events.
+ */
+at: Timestamp, digest: string, change: KeyChange, };
+
 export type LedgerOverview = { 
 /**
  * The start of each span of the period, oldest first.
@@ -289,6 +446,12 @@ byAgent: Array<SpendSeries>, byMandate: Array<SpendSeries>,
  * Money whose outcome is not known. It counts as used until it is settled.
  */
 held: Array<PaymentRow>, recent: Array<PaymentRow>, };
+
+export type LedgerStatement = { 
+/**
+ * The largest first.
+ */
+obligations: Array<Obligation>, owedUsd: Usd, note: string, };
 
 export type LimitChange = { field: string, parent: string, child: string, widens: boolean, };
 
@@ -434,6 +597,70 @@ endpoint?: string, provider?: string, model?: string, systemPrompt?: string, mem
 
 export type ManifestAuth = { type: AuthKind, };
 
+export type McpCatalog = { info: McpServerInfo, tools: Array<McpCatalogTool>, resources: Array<McpResource>, prompts: Array<McpPrompt>, 
+/**
+ * A list that could not be read leaves the others usable.
+ */
+problems: Array<string>, };
+
+export type McpCatalogTool = { form: ToolForm, name: string, description: string, inputSchema: JsonValue, 
+/**
+ * The server's own claim.
+ */
+readOnlyHint: boolean, 
+/**
+ * Why the tool must not be offered to a model.
+ */
+problem: string | null, };
+
+export type McpContent = { "kind": "text", uri: string, mimeType: string | null, text: string, } | { "kind": "binary", uri: string, mimeType: string | null, base64: string, };
+
+/**
+ * What adding a pasted configuration would do. It holds no secret's value.
+ */
+export type McpImportReview = { servers: Array<ReviewedServer>, 
+/**
+ * What was left out or changed, and why.
+ */
+notes: Array<string>, };
+
+export type McpPrompt = { name: string, description: string | null, arguments: Array<McpPromptArgument>, };
+
+export type McpPromptArgument = { name: string, description: string | null, required: boolean, };
+
+export type McpPromptMessage = { role: "user" | "assistant", text: string, };
+
+export type McpResource = { uri: string, name: string, description: string | null, mimeType: string | null, };
+
+export type McpServerInfo = { name: string | null, version: string | null, protocolVersion: string, };
+
+/**
+ * In this process, as of the last time that it was asked something.
+ */
+export type McpServerState = { "kind": "stopped" } | { "kind": "starting" } | { "kind": "running" } | { "kind": "outdated" } | { "kind": "unauthorized" } | { "kind": "signingIn", url: string, } | { "kind": "failed", message: string, };
+
+export type McpServerView = { name: string, 
+/**
+ * Why its entry cannot be used. It can still be removed.
+ */
+problem: string | null, 
+/**
+ * Its command or URL, on one line.
+ */
+target: string, 
+/**
+ * As JSON. Neither this nor `target` shows a secret that is written in the file.
+ */
+definition: string, 
+/**
+ * `mcp.json` holds what looks like a secret.
+ */
+hasPlainSecret: boolean, trusted: boolean, 
+/**
+ * Each `${secret:NAME}`, and whether it has a value.
+ */
+secrets: { [key in string]: boolean }, canSignIn: boolean, signedIn: boolean, state: McpServerState, };
+
 export type Memory = { type: MemoryKind, };
 
 export type MemoryKind = "none" | "session";
@@ -450,11 +677,33 @@ parallelToolCalls: boolean | null, };
 
 export type NewIdentity = { name: string, human: boolean, 
 /**
- * A named DID such as `did:aroha:studio:planner`. Without one the DID is self-certifying.
+ * A named DID such as `did:aroha:studio:planner`. Without one the DID is self-certifying, or rotatable.
  */
-did?: string, };
+did?: string, rotatable?: boolean, 
+/**
+ * One of the user's rotatable people, who can then recover or revoke this rotatable agent.
+ */
+controller?: string, };
 
 export type Notice = { "type": "changed", topic: Topic, } | { "type": "run", run: RunSummary, } | { "type": "trace", runId: string, event: TraceEvent, } | { "type": "text", runId: string, span: number, delta: string, };
+
+export type Obligation = { payer: Party, 
+/**
+ * Absent for a tool whose rule names nobody, and for a budget sent to a remote agent.
+ */
+payee: Party | null, 
+/**
+ * The payee's name, or else what was paid for.
+ */
+payeeName: string, paidUsd: Usd, refundedUsd: Usd, 
+/**
+ * What was paid, less what was refunded.
+ */
+owedUsd: Usd, 
+/**
+ * The ids of the latest payments, newest first.
+ */
+payments: Array<string>, };
 
 export type OutputHandling = "internal-only" | "user-only" | "shareable";
 
@@ -471,9 +720,37 @@ name: string,
  */
 known: boolean, human: boolean, };
 
-export type PaymentRow = { agentName: string, id: string, mandateId: string, agent: Did, action: string, runId: string | null, amountUsd: Usd, state: PaymentState, at: Timestamp, };
+export type Payment = { id: string, mandateId: string, 
+/**
+ * The payer.
+ */
+agent: Did, payee: Did | null, action: string, 
+/**
+ * The run or saga that made it.
+ */
+runId: string | null, amountUsd: Usd, state: PaymentState, at: Timestamp, };
 
-export type PaymentState = "held" | "spent" | "released";
+export type PaymentReceipts = { payment: Payment, refund: SignedReceipt | null, note: string, 
+/**
+ * An Aroha action receipt.
+ */
+receipt: JsonValue, 
+/**
+ * What its `argsSha256` is the hash of.
+ */
+receiptArgs: JsonValue, signer: Did, signerKeyB64: PublicKey, };
+
+export type PaymentRow = { agentName: string, id: string, mandateId: string, 
+/**
+ * The payer.
+ */
+agent: Did, payee: Did | null, action: string, 
+/**
+ * The run or saga that made it.
+ */
+runId: string | null, amountUsd: Usd, state: PaymentState, at: Timestamp, };
+
+export type PaymentState = "held" | "spent" | "released" | "refunded";
 
 export type PriceUnit = "dollars" | "cents";
 
@@ -488,11 +765,28 @@ fileProblems: { [key in string]: Array<FileProblem> }, };
  */
 export type ProviderData = { provider: ModelProvider, data: JsonValue, };
 
+export type ProviderRanking = { 
+/**
+ * The winner first.
+ */
+ranked: Array<RankedProvider>, dropped: Array<DroppedProvider>, 
+/**
+ * Why the winner won, or why nobody did.
+ */
+reason: string, };
+
 export type ProviderSettings = { provider: ModelProvider, baseUrl: string | null, defaultBaseUrl: string, hasKey: boolean, needsKey: boolean, 
 /**
  * The environment variables that are set, and override what is saved.
  */
 overriddenBy: Array<string>, };
+
+/**
+ * A point on the curve that is not of small order. Written in base64url; read in either base64 alphabet.
+ */
+export type PublicKey = string;
+
+export type PublicKeyFormat = "raw" | "pem";
 
 /**
  * Publishing is public and permanent, so this is shown first.
@@ -510,6 +804,24 @@ text: string, cid: string, };
 export type PublishRequest = { agent: string, endpoint: string, includePrompt: boolean, };
 
 export type PublishedAgent = { did: Did, didHash: string, manifestCID: string, };
+
+export type RankedProvider = { 
+/**
+ * 0 to 1: the sum of the contributions.
+ */
+score: number, factors: [SelectionContribution, SelectionContribution, SelectionContribution, SelectionContribution, SelectionContribution], name: string, did: Did, 
+/**
+ * The provider's own name for what was asked.
+ */
+capability: string, priceUsd: Usd, latencyMs: number, 
+/**
+ * 0 to 10,000.
+ */
+reputation: number, 
+/**
+ * 0 to 1, as is `availability`.
+ */
+preference: number, availability: number, };
 
 export type Reach = { 
 /**
@@ -559,11 +871,61 @@ url: string | null,
  */
 gateway: string | null, };
 
+export type RehearsedStep = { name: string, action: string, amountUsd: Usd, 
+/**
+ * With the money of the steps before it held.
+ */
+guard: GuardAnswer, 
+/**
+ * What a real run would know and this does not, such as an earlier result, or who makes the best offer.
+ */
+unknowns: Array<string>, };
+
+export type Reputation = { 
+/**
+ * 0 to 10,000. An agent that we have never dealt with has 5,000.
+ */
+score: number, committed: number, compensated: number, failed: number, quotesAsked: number, quotesAnswered: number, };
+
 export type ResolvedAgent = { record: RegistryRecord, 
 /**
  * Checked against the record's CID, DID and key.
  */
 manifest: JsonValue, };
+
+export type ResolvedDid = { kind: DidKind, publicKeyB64: PublicKey, 
+/**
+ * The key before a web DID's rotation, while that cools down.
+ */
+predecessorKey: PublicKey | null, source: KeySource, 
+/**
+ * Why a stored log could not be compared with the registry's.
+ */
+warning: string | null, 
+/**
+ * Built from the key, not fetched.
+ */
+document: JsonValue, did: Did, 
+/**
+ * The shortened DID, for anyone without a name here.
+ */
+name: string, 
+/**
+ * One of the user's own identities, or one that they trust.
+ */
+known: boolean, human: boolean, };
+
+export type ReviewedSecret = { name: string, fate: SecretFate, };
+
+export type ReviewedServer = { name: string, 
+/**
+ * Exactly what goes to `mcp.json`.
+ */
+definition: string, runsCommand: boolean, 
+/**
+ * `mcp.json` has an entry of this name.
+ */
+exists: boolean, secrets: Array<ReviewedSecret>, };
 
 export type Risk = { kind: RiskKind, text: string, };
 
@@ -672,6 +1034,272 @@ costUsd: Usd | null, spentUsd: Usd,
  */
 denied: number, forkedFrom: ForkPoint | null, overrides: RunOverrides | null, };
 
+export type SagaCheck = { 
+/**
+ * Absent if any problem is an error.
+ */
+saga: SagaGraph | null, problems: Array<FileProblem>, };
+
+export type SagaDetail = { 
+/**
+ * Who it acts as.
+ */
+holder: Party, mandateId: string, inputs: { [key in string]: JsonValue }, heldUsd: Usd, spentUsd: Usd, refundedUsd: Usd, 
+/**
+ * In the order that they commit.
+ */
+steps: Array<SagaStep>, timeline: Array<SagaNote>, id: string, name: string, 
+/**
+ * The project's folder.
+ */
+project: string, state: SagaState, 
+/**
+ * Why it is rolling back, or did.
+ */
+reason: string | null, 
+/**
+ * It goes no further until a person answers.
+ */
+waiting: boolean, 
+/**
+ * Its process has gone, and it has not been resumed yet.
+ */
+interrupted: boolean, startedAt: Timestamp, changedAt: Timestamp, };
+
+export type SagaFault = "reserveFails" | "reserveHangs" | "reserveCrashes" | "rejected" | "commitFails" | "commitHangs" | "commitCrashes" | "undoFails";
+
+/**
+ * A broken file is listed too, with its first error.
+ */
+export type SagaFileSummary = { 
+/**
+ * The file's name without `.yaml`.
+ */
+name: string, description: string | null, steps: number, error: FileProblem | null, };
+
+export type SagaGraph = { name: string | null, description: string | null, 
+/**
+ * Each with its default, which is null if it must be given.
+ */
+inputs: { [key in string]: JsonValue }, approvalAboveUsd: Usd | null, 
+/**
+ * In the order that they commit.
+ */
+steps: Array<SagaNode>, };
+
+export type SagaMoney = "held" | "spent" | "released" | "refunded";
+
+export type SagaNode = { name: string, 
+/**
+ * Where it starts in the file.
+ */
+line: number, isTool: boolean, 
+/**
+ * Absent for a tool, and where the best offer wins.
+ */
+agent: string | null, 
+/**
+ * A capability, or `SERVER/TOOL`.
+ */
+action: string, 
+/**
+ * As written, references and all.
+ */
+params: JsonValue, 
+/**
+ * The tool that undoes it. An agent's step is undone by Cancel.
+ */
+undo: string | null, amountUsd: Usd | null, amountFrom: string | null, approval: boolean, 
+/**
+ * Steps that must be reserved before it is.
+ */
+after: Array<string>, 
+/**
+ * Steps that must have committed before it starts.
+ */
+needs: Array<string>, };
+
+/**
+ * A line of the timeline.
+ */
+export type SagaNote = { at: Timestamp, 
+/**
+ * The step's index; absent for the saga as a whole.
+ */
+step: number | null, text: string, };
+
+export type SagaOpenQuestion = { 
+/**
+ * Its id in the inbox.
+ */
+id: string, kind: SagaQuestionKind, reason: string, 
+/**
+ * Only an approval lapses.
+ */
+expiresAt: Timestamp | null, };
+
+export type SagaPayment = { id: string, state: SagaMoney, amountUsd: Usd, 
+/**
+ * Only from [`Studio::saga_with_receipts`].
+ */
+receipts: PaymentReceipts | null, };
+
+/**
+ * Where in a saga a question arose.
+ */
+export type SagaQuestion = { id: string, name: string, 
+/**
+ * The project's folder.
+ */
+project: string, step: string, kind: SagaQuestionKind, 
+/**
+ * The provider, for an agent's step.
+ */
+payee: Did | null, 
+/**
+ * What the whole saga held when it asked, and for how many steps.
+ */
+heldUsd: Usd, heldSteps: number, 
+/**
+ * When the provider's hold lapses. After that the step is quoted, and asked about, again.
+ */
+reservedUntil: Timestamp | null, };
+
+/**
+ * Only an approval lapses. The others wait until a person retries or resolves them.
+ */
+export type SagaQuestionKind = "approval" | "undoFailed" | "noUndo";
+
+export type SagaRehearsal = { name: string, steps: Array<RehearsedStep>, 
+/**
+ * The run with no fault, and then one for each fault that a step can meet.
+ */
+scenarios: Array<SagaScenario>, };
+
+export type SagaRequest = { 
+/**
+ * The name of one of the project's sagas, or a path.
+ */
+file: string, 
+/**
+ * Who acts: the mandate's holder, or with no mandate the user, unless set.
+ */
+caller?: string, 
+/**
+ * A stored mandate's id, or a token. Without one the saga gets the default mandate, which has no money.
+ */
+mandate?: string, 
+/**
+ * Text is read as JSON, unless the input's default is text.
+ */
+inputs?: { [key in string]: JsonValue }, 
+/**
+ * By step name. The providers are real, and so is what they do.
+ */
+faults?: { [key in string]: InjectedFault }, };
+
+/**
+ * What a person found to be true of a step that could not be undone.
+ */
+export type SagaResolution = "undone" | "kept";
+
+/**
+ * Steps are named in the order that things happened to them.
+ */
+export type SagaScenario = { 
+/**
+ * Both are absent in the run with no fault.
+ */
+step: string | null, fault: SagaFault | null, 
+/**
+ * `COMPENSATING` means that it waits for a person.
+ */
+state: SagaState, error: string | null, undone: Array<string>, 
+/**
+ * What stays done, or may have, at the end.
+ */
+stays: Array<string>, needsPerson: Array<string>, spentUsd: Usd, heldUsd: Usd, };
+
+export type SagaSource = { path: string, text: string, 
+/**
+ * Given back when saving, so that an edit made outside is never overwritten.
+ */
+revision: string, };
+
+export type SagaState = "PENDING" | "RESERVING" | "APPROVING" | "COMMITTING" | "COMMITTED" | "COMPENSATING" | "FAILED";
+
+export type SagaStep = { state: SagaStepState, provider: Party | null, 
+/**
+ * Why that provider won, if it was chosen among others.
+ */
+ranking: ProviderRanking | null, payment: SagaPayment | null, 
+/**
+ * When the provider's hold lapses.
+ */
+reservedUntil: Timestamp | null, question: SagaOpenQuestion | null, result: JsonValue | null, error: string | null, name: string, 
+/**
+ * Where it starts in the file.
+ */
+line: number, isTool: boolean, 
+/**
+ * Absent for a tool, and where the best offer wins.
+ */
+agent: string | null, 
+/**
+ * A capability, or `SERVER/TOOL`.
+ */
+action: string, 
+/**
+ * As written, references and all.
+ */
+params: JsonValue, 
+/**
+ * The tool that undoes it. An agent's step is undone by Cancel.
+ */
+undo: string | null, amountUsd: Usd | null, amountFrom: string | null, approval: boolean, 
+/**
+ * Steps that must be reserved before it is.
+ */
+after: Array<string>, 
+/**
+ * Steps that must have committed before it starts.
+ */
+needs: Array<string>, };
+
+export type SagaStepState = "PENDING" | "RESERVING" | "RESERVED" | "LAPSED" | "APPROVING" | "COMMITTING" | "COMMITTED" | "CANCELLING" | "CANCELLED" | "FAILED" | "STUCK" | "KEPT";
+
+export type SagaSummary = { id: string, name: string, 
+/**
+ * The project's folder.
+ */
+project: string, state: SagaState, 
+/**
+ * Why it is rolling back, or did.
+ */
+reason: string | null, 
+/**
+ * It goes no further until a person answers.
+ */
+waiting: boolean, 
+/**
+ * Its process has gone, and it has not been resumed yet.
+ */
+interrupted: boolean, startedAt: Timestamp, changedAt: Timestamp, };
+
+export type SecretFate = "moves" | "stored" | "missing";
+
+export type SelectionContribution = { factor: SelectionFactor, 
+/**
+ * 0 to 1, where 1 is best.
+ */
+value: number, 
+/**
+ * The five add up to 1.
+ */
+weight: number, contribution: number, };
+
+export type SelectionFactor = "price" | "reputation" | "latency" | "preference" | "availability";
+
 /**
  * A request as it goes on the wire, with its bearer token masked.
  */
@@ -700,6 +1328,16 @@ export type Serving = { agent: string, url: string, did: Did, auth: AuthKind,
  * Absent for the default mandate.
  */
 mandateId: string | null, };
+
+export type SignedReceipt = { 
+/**
+ * An Aroha action receipt.
+ */
+receipt: JsonValue, 
+/**
+ * What its `argsSha256` is the hash of.
+ */
+receiptArgs: JsonValue, signer: Did, signerKeyB64: PublicKey, };
 
 export type SpendPeriod = "day" | "week" | "month" | "year";
 
@@ -773,6 +1411,23 @@ tool: string,
  */
 arguments: JsonValue, providerData?: ProviderData, };
 
+export type ToolField = { name: string, description: string | null, kind: ToolFieldKind, required: boolean, 
+/**
+ * The values of a `choice`. One is entered as its text, or as JSON when it is not a string.
+ */
+choices: Array<JsonValue>, default: JsonValue | null, };
+
+export type ToolFieldKind = "text" | "number" | "integer" | "boolean" | "choice" | "json";
+
+/**
+ * With one variant there is nothing to pick, and with none the arguments are typed as JSON.
+ */
+export type ToolForm = { variants: Array<ToolFormVariant>, };
+
+export type ToolFormInput = { "kind": "fields", variant: number, values: { [key in string]: string }, } | { "kind": "json", text: string, };
+
+export type ToolFormVariant = { title: string, fields: Array<ToolField>, };
+
 export type ToolPrice = FreePrice | { usd: Usd, } | { 
 /**
  * The argument that holds the amount; `order.total` reaches into an object.
@@ -816,7 +1471,7 @@ data?: { [key in string]: Access }, };
 
 export type ToolSpec = { id: string, description: string, inputSchema: JsonValue, };
 
-export type Topic = "project" | "identities" | "mandates" | "approvals" | "runs" | "serving" | "hub" | "settings";
+export type Topic = "project" | "identities" | "mandates" | "approvals" | "runs" | "sagas" | "serving" | "tools" | "hub" | "settings";
 
 export type TraceEvent = { 
 /**
@@ -912,6 +1567,16 @@ definition: string,
  */
 digest: string, trusted: boolean, };
 
+export type TrustRequest = { did: string, 
+/**
+ * Also accept the chains that start at it.
+ */
+human: boolean, name?: string, 
+/**
+ * A public key to pin, raw or SPKI.
+ */
+key?: string, };
+
 /**
  * A number, or one as a person types it (`"$1,200.50"`).
  */
@@ -930,6 +1595,12 @@ export type Usd = number;
 
 export type Verdict = "allow" | "ask" | "deny";
 
+export type VoidedMandate = { id: string, sentence: string, 
+/**
+ * The live mandates below it, which end too.
+ */
+descendants: number, };
+
 export type WaitingApproval = { asker: Party, 
 /**
  * With its chain and what is already held.
@@ -946,7 +1617,7 @@ arguments: string, amountUsd: Usd | null,
 /**
  * The tool is not marked, so nothing caps what it costs.
  */
-uncapped: boolean, reason: string, askedAt: Timestamp, expiresAt: Timestamp, };
+uncapped: boolean, reason: string, askedAt: Timestamp, expiresAt: Timestamp, saga?: SagaQuestion, };
 
 export type WhatIfQuestion = { action?: string, 
 /**
@@ -997,11 +1668,29 @@ export type Commands = {
   save_provider: { args: { provider: ModelProvider, baseUrl?: string | null, apiKey?: string | null, }; result: null };
   provider_models: { args: { provider: ModelProvider, }; result: Array<string> };
   identities: { args: Record<symbol, never>; result: Array<Identity> };
+  identity: { args: { who: string, }; result: IdentityDetail };
   create_identity: { args: { identity: NewIdentity, }; result: Identity };
+  rename_identity: { args: { who: string, name: string, }; result: Identity };
+  trust_identity: { args: { request: TrustRequest, }; result: Identity };
+  untrust_identity: { args: { who: string, }; result: Identity };
+  resolve_did: { args: { did: string, }; result: ResolvedDid };
+  preview_key_action: { args: { who: string, action: KeyAction, }; result: KeyActionPreview };
+  apply_key_action: { args: { who: string, action: KeyAction, reason?: string | null, }; result: KeyActionOutcome };
+  send_key_log: { args: { who: string, }; result: null };
+  import_identity: { args: { identity: NewIdentity, path: string, }; result: Identity };
+  export_key: { args: { who: string, export: KeyExport, path: string, }; result: null };
+  import_key_log: { args: { path: string, }; result: KeyHistory };
+  export_key_log: { args: { who: string, path: string, }; result: null };
+  back_up_identities: { args: { path: string, passphrase: string, }; result: BackupSummary };
+  restore_identities: { args: { path: string, passphrase: string, }; result: BackupSummary };
+  encrypt_payload: { args: { who: string, json: string, }; result: string };
+  decrypt_payload: { args: { who: string, json: string, }; result: string };
   project: { args: Record<symbol, never>; result: ProjectOverview };
   agent_source: { args: { name: string, }; result: AgentSource };
   check_agent: { args: { text: string, }; result: AgentCheck };
   save_agent: { args: { name: string, text: string, revision?: string | null, }; result: AgentSource };
+  agent_templates: { args: Record<symbol, never>; result: Array<AgentTemplate> };
+  add_agent_from_template: { args: { name: string, template: string, }; result: AgentSource };
   delete_agent: { args: { name: string, }; result: null };
   make_agent_identity: { args: { name: string, }; result: AgentIdentity | null };
   mark_tool: { args: { id: string, rule?: ToolRule | null, }; result: null };
@@ -1032,8 +1721,21 @@ export type Commands = {
   session_runs: { args: { agent: string, caller?: Did | null, sessionId: string, }; result: Array<RunSummary> };
   run: { args: { id: string, }; result: RunDetail };
   save_bearer: { args: { url: string, token: string, }; result: null };
-  approvals: { args: Record<symbol, never>; result: Array<WaitingApproval> };
+  approvals: { args: { skip?: number | null, limit?: number | null, }; result: Array<WaitingApproval> };
+  count_approvals: { args: Record<symbol, never>; result: number };
   answer_approval: { args: { id: string, answer: ApprovalAnswer, }; result: null };
+  saga_files: { args: Record<symbol, never>; result: Array<SagaFileSummary> };
+  saga_source: { args: { name: string, }; result: SagaSource };
+  check_saga: { args: { text: string, }; result: SagaCheck };
+  save_saga: { args: { name: string, text: string, revision?: string | null, }; result: SagaSource };
+  delete_saga: { args: { name: string, }; result: null };
+  rehearse_saga: { args: { request: SagaRequest, }; result: SagaRehearsal };
+  start_saga: { args: { request: SagaRequest, }; result: string };
+  stop_saga: { args: { id: string, }; result: null };
+  retry_saga: { args: { id: string, }; result: null };
+  resolve_saga: { args: { id: string, step: string, resolution: SagaResolution, }; result: null };
+  sagas: { args: { before?: string | null, limit: number, }; result: Array<SagaSummary> };
+  saga: { args: { id: string, }; result: SagaDetail };
   serving: { args: Record<symbol, never>; result: Array<Serving> };
   serve: { args: { request: ServeRequest, }; result: Serving };
   stop_serving: { args: { agent: string, }; result: null };
@@ -1044,4 +1746,25 @@ export type Commands = {
   withdraw: { args: { did: string, }; result: null };
   registry_settings: { args: Record<symbol, never>; result: RegistrySettings };
   save_registry: { args: { address: RegistryAddress, apiKey?: string | null, }; result: null };
+  reputation: { args: { who: string, }; result: Reputation };
+  ledger_statement: { args: Record<symbol, never>; result: LedgerStatement };
+  payment_receipts: { args: { id: string, }; result: PaymentReceipts };
+  mcp_servers: { args: Record<symbol, never>; result: Array<McpServerView> };
+  review_mcp_servers: { args: { text: string, }; result: McpImportReview };
+  add_mcp_servers: { args: { text: string, add: Array<string>, replace: Array<string>, }; result: null };
+  remove_mcp_server: { args: { server: string, }; result: null };
+  set_mcp_secret: { args: { name: string, value: string, }; result: null };
+  mcp_sign_in: { args: { server: string, }; result: null };
+  mcp_sign_out: { args: { server: string, }; result: null };
+  connect_mcp_server: { args: { server: string, }; result: null };
+  restart_mcp_server: { args: { server: string, }; result: null };
+  stop_mcp_server: { args: { server: string, }; result: null };
+  mcp_catalog: { args: { server: string, }; result: McpCatalog | null };
+  mcp_log: { args: { server: string, }; result: Array<string> };
+  read_mcp_resource: { args: { server: string, uri: string, }; result: Array<McpContent> };
+  get_mcp_prompt: { args: { server: string, name: string, values: { [key in string]: string }, }; result: Array<McpPromptMessage> };
+  fill_tool_form: { args: { tool: string, input: ToolFormInput, }; result: FilledForm };
+  call_tool: { args: { call: HandCall, }; result: HandCallResult };
+  skill_source: { args: { name: string, }; result: AgentSource };
+  save_skill: { args: { name: string, text: string, revision?: string | null, }; result: AgentSource };
 };

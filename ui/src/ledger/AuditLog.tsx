@@ -22,6 +22,7 @@ const KINDS: Record<AuditKind, [string, Tone]> = {
   hold: ["Held", "neutral"],
   spend: ["Spent", "neutral"],
   release: ["Released", "neutral"],
+  refund: ["Refunded", "neutral"],
 };
 
 export function AuditLog() {
@@ -103,7 +104,8 @@ function Entries({ rows, onNearEnd }: { rows: AuditRow[]; onNearEnd?: () => unkn
 
 /** An entry's detail with names and local times. The tooltip has it as it was written. */
 function gistOf({ kind, detail }: AuditRow, nameOf: (did: string) => string): string {
-  if (kind === "hold" || kind === "spend" || kind === "release") return `payment ${detail.slice(-8)}`;
+  if (kind === "hold" || kind === "spend" || kind === "release" || kind === "refund")
+    return `payment ${detail.slice(-8)}`;
   return withLocalTimes(detail.replace(/; signed text \w+$/, "")).replace(/did:[^\s,;]+/g, nameOf);
 }
 

@@ -7,8 +7,11 @@ mod hub;
 mod identity;
 mod ledger;
 mod mandate;
+mod mcp;
 mod project;
 mod run;
+mod saga;
+mod statement;
 
 use clap::Subcommand;
 use studio::{Result, Studio};
@@ -32,11 +35,17 @@ pub enum Command {
     /// Check and serve agents
     #[command(subcommand)]
     Agent(agent::AgentCommand),
+    /// Add, browse and call MCP servers, and mark their tools
+    #[command(subcommand)]
+    Mcp(mcp::McpCommand),
     /// Send a message to an agent
     Run(run::Run),
     /// Past runs and their traces
     #[command(subcommand)]
     Runs(run::RunsCommand),
+    /// Run steps that all happen, or are all undone
+    #[command(subcommand)]
+    Saga(saga::SagaCommand),
     /// Steps that wait for a person
     #[command(subcommand)]
     Approvals(approvals::ApprovalsCommand),
@@ -71,8 +80,10 @@ impl Command {
             Self::Identity(command) => command.run(studio, output).await,
             Self::Mandate(command) => command.run(studio, output).await,
             Self::Agent(command) => command.run(studio, output).await,
+            Self::Mcp(command) => command.run(studio, output).await,
             Self::Run(command) => command.run(studio, output).await,
             Self::Runs(command) => command.run(studio, output).await,
+            Self::Saga(command) => command.run(studio, output).await,
             Self::Approvals(command) => command.run(studio, output).await,
             Self::Ledger(command) => command.run(studio, output).await,
             Self::Audit(command) => command.run(studio, output).await,

@@ -23,13 +23,7 @@ impl Studio {
                 _ => Action { kind: ActionKind::Entrust, reaches_out: true, ..base },
             },
         };
-        // What costs nothing would otherwise pass a mandate that limits money alone.
-        let changes_things = action.kind != ActionKind::Handover && action.effect != Effect::ReadOnly;
-        if chain.leaf().limits.task.is_none() && changes_things && action.amount().is_none() {
-            action
-                .caution
-                .get_or_insert_with(|| format!("a spending mandate says nothing of actions, and {id} changes things"));
-        }
+        caution_if_unlimited(chain, &mut action);
         agent.policies_for(id).for_each(|(name, policy)| policy.apply(name, &mut action));
         action
     }
@@ -49,7 +43,7 @@ impl Studio {
         action
     }
 
-    fn tool_action(&self, base: Action) -> Action {
+    pub(crate) fn tool_action(&self, base: Action) -> Action {
         let (rules, servers) = (self.project.tool_rules(), self.project.servers());
         let rule = rules.good.get(&base.id).map(|(rule, _)| rule.clone()).unwrap_or_default();
         let server = base.id.split_once('/').map_or("", |(server, _)| server);
@@ -77,6 +71,15 @@ impl Studio {
             .is_some_and(|(config, _)| matches!(config, ServerConfig::Stdio { .. }));
         runs_here
             && !rules.good.get(id).is_some_and(|(rule, _)| rule.read_only == Some(true) || rule.contained == Some(true))
+    }
+}
+
+/// What costs nothing would otherwise pass a mandate that limits money alone.
+pub(crate) fn caution_if_unlimited(chain: &TrustedChain, action: &mut Action) {
+    let changes_things = action.kind != ActionKind::Handover && action.effect != Effect::ReadOnly;
+    if chain.leaf().limits.task.is_none() && changes_things && action.amount().is_none() {
+        let caution = format!("a spending mandate says nothing of actions, and {} changes things", action.id);
+        action.caution.get_or_insert(caution);
     }
 }
 

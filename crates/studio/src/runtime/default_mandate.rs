@@ -40,7 +40,7 @@ impl Studio {
     }
 
     /// Reuses a live one with the same terms, so that a chat does not leave a mandate for each message.
-    pub(super) async fn issue_default(
+    pub(crate) async fn issue_default(
         &self,
         person: &Did,
         holder: &Did,

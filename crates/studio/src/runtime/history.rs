@@ -41,11 +41,10 @@ pub(super) enum Record {
     },
 }
 
-/// Traces may lag their effects, so a failure here is logged and the run goes on.
-pub(super) async fn write(store: Store, records: Vec<Record>) {
-    if let Err(error) = try_write(&store, records).await {
-        tracing::error!("cannot store a trace: {error}");
-    }
+/// Says whether a run began or ended. Traces may lag their effects, so a failure here is logged and the run goes on.
+pub(super) async fn write(store: &Store, records: Vec<Record>) -> bool {
+    let has_summary = records.iter().any(|record| matches!(record, Record::Summary { .. }));
+    try_write(store, records).await.inspect_err(|error| tracing::error!("cannot store a trace: {error}")).is_ok() && has_summary
 }
 
 async fn try_write(store: &Store, records: Vec<Record>) -> Result<()> {
@@ -92,13 +91,13 @@ async fn try_write(store: &Store, records: Vec<Record>) -> Result<()> {
 
 /// A file that this process keeps locked. The system frees the lock however the process ends, which is how others
 /// tell a run that is going from one that was cut short.
-pub(super) struct Lifeline {
+pub(crate) struct Lifeline {
     pub name: String,
     _file: tempfile::NamedTempFile,
 }
 
 impl Studio {
-    pub(super) fn lifeline(&self) -> Result<&Lifeline> {
+    pub(crate) fn lifeline(&self) -> Result<&Lifeline> {
         let make = || -> std::io::Result<Lifeline> {
             let folder = self.options.home.join("running");
             std::fs::create_dir_all(&folder)?;
@@ -116,13 +115,17 @@ impl Studio {
         Ok(self.runtime.lifeline.get_or_init(|| made))
     }
 
+    /// Whether the process whose lifeline has this name is still there.
+    pub(crate) fn is_running(&self, owner: &str) -> bool {
+        File::open(self.options.home.join("running").join(owner)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
     /// Brings the stored runs up to date: ours are written out, and those whose process has gone are closed.
     async fn settle_history(&self) -> Result<()> {
         self.runtime.records.flush().await;
         let owners = sqlx::query_scalar::<_, String>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
         for owner in owners.fetch_all(self.store.reader()).await? {
-            let path = self.options.home.join("running").join(&owner);
-            if File::open(&path).is_ok_and(|file| file.try_lock_shared().is_err()) {
+            if self.is_running(&owner) {
                 continue;
             }
             let close = "UPDATE runs SET owner = NULL, summary = json_set(summary, '$.status', json(?), '$.endedAt', summary -> 'startedAt') WHERE owner = ?";
@@ -131,7 +134,7 @@ impl Studio {
                 .bind(&owner)
                 .execute(self.store.writer())
                 .await?;
-            let _ = std::fs::remove_file(path);
+            let _ = std::fs::remove_file(self.options.home.join("running").join(&owner));
         }
         Ok(())
     }

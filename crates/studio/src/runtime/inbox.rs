@@ -1,6 +1,8 @@
 //! The questions that wait for a person, and the ways to answer them.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use authority::{Answer, ApprovalRequest, Roots};
 use protocol::mandate::Signer;
@@ -13,6 +15,7 @@ use ts_rs::TS;
 use super::gate::RELAYED;
 use crate::identity::Party;
 use crate::mandates::MandateDetail;
+use crate::sagas::check_saga_answer;
 use crate::{Error, Result, Studio, Topic, now};
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -22,38 +25,61 @@ pub struct WaitingApproval {
     pub request: ApprovalRequest,
     pub asker: Party,
     /// With its chain and what is already held.
-    pub mandate: Option<MandateDetail>,
+    pub mandate: Option<Arc<MandateDetail>>,
 }
 
 impl Studio {
-    /// Across all projects; the first to lapse comes first.
-    pub async fn approvals(&self) -> Result<Vec<WaitingApproval>> {
-        let (mut waiting, directory) = (Vec::new(), self.directory().await?);
-        for request in
-            self.authority.waiting_approvals(now()).await?.into_iter().filter(|request| !request.id.ends_with(RELAYED))
-        {
-            if let Some(run_id) = &request.run_id
-                && !self.run_summary(run_id).await.is_ok_and(|run| run.ended_at.is_none())
-            {
-                continue;
-            }
-            let mandate = match &request.mandate_id {
-                Some(id) => self.mandate(id).await.ok(),
+    /// A page of the inbox, across all projects. Runs come before sagas, and of each, the first to lapse comes first.
+    pub async fn approvals(&self, skip: u32, limit: u32) -> Result<Vec<WaitingApproval>> {
+        let of_runs = self.questions_of_runs().await?;
+        let skip_sagas = skip.saturating_sub(of_runs.len() as u32);
+        let mut page: Vec<_> = of_runs.into_iter().skip(skip as usize).take(limit as usize).collect();
+        page.extend(self.authority.saga_approvals(now(), skip_sagas, limit - page.len() as u32).await?);
+        let (mut waiting, mut mandates, directory) = (Vec::new(), HashMap::new(), self.directory().await?);
+        for request in page {
+            let mandate = match request.mandate_id.clone().map(|id| mandates.entry(id)) {
                 None => None,
+                Some(Entry::Occupied(known)) => Option::clone(known.get()),
+                Some(Entry::Vacant(slot)) => {
+                    let mandate = self.mandate(slot.key()).await.ok().map(Arc::new);
+                    slot.insert(mandate).clone()
+                }
             };
             waiting.push(WaitingApproval { asker: directory.party(&request.agent), mandate, request });
         }
         Ok(waiting)
     }
 
-    /// Signs the answer with the user's key. The run that waits for it may be in any process.
+    pub async fn count_approvals(&self) -> Result<u32> {
+        Ok(self.questions_of_runs().await?.len() as u32 + self.authority.count_saga_approvals(now()).await?)
+    }
+
+    /// A run's question ends with the run.
+    async fn questions_of_runs(&self) -> Result<Vec<ApprovalRequest>> {
+        let mut live = Vec::new();
+        for request in self.authority.waiting_approvals(now()).await? {
+            if let Some(run_id) = &request.run_id
+                && !self.run_summary(run_id).await.is_ok_and(|run| run.ended_at.is_none())
+            {
+                continue;
+            }
+            live.extend(Some(request).filter(|request| !request.id.ends_with(RELAYED)));
+        }
+        Ok(live)
+    }
+
+    /// Signs the answer with the user's key. The run that waits for it may be in any process. A saga that no process
+    /// drives goes on in this one, in the background.
     pub async fn answer_approval(&self, id: &str, answer: Answer) -> Result<()> {
         self.require_person("answering an approval").await?;
         if let Answer::Edit { arguments } = &answer {
             read_arguments(arguments)?;
         }
+        let saga = self.authority.approval(id.trim()).await?.and_then(|request| request.saga);
+        saga.as_ref().map(|saga| check_saga_answer(saga, &answer)).transpose()?;
         self.authority.answer(id.trim(), &self.signer(&self.person().await?).await?, answer, now()).await?;
         self.notices.changed(Topic::Approvals);
+        saga.into_iter().for_each(|saga| self.wake_saga_soon(saga.id));
         Ok(())
     }
 

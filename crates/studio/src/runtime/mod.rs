@@ -1,6 +1,7 @@
 //! Running agents.
 
 mod actions;
+mod by_hand;
 mod default_mandate;
 mod delegation;
 mod fork;
@@ -8,6 +9,7 @@ mod gate;
 mod history;
 mod inbox;
 mod least_privilege;
+mod lone_call;
 mod permits;
 mod policy;
 mod recorded;
@@ -28,19 +30,28 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
+pub(crate) use actions::caution_if_unlimited;
+pub use by_hand::{FilledForm, HandCall, HandCallResult};
 pub(crate) use default_mandate::RENEWAL_MARGIN;
+pub(crate) use delegation::INHERITED_CONTEXT;
 pub use fork::{ForkPoint, ForkRequest, StepEdit};
 pub use gate::ApprovalMode;
 pub use history::RunDetail;
 pub use inbox::WaitingApproval;
 pub use least_privilege::Proposal;
+pub(crate) use lone_call::LoneCall;
+pub(crate) use remote::{Callee, bearer_secret};
 pub(crate) use run::{Run, RunSetup, Scope};
 pub(crate) use start::token_budget;
 pub use start::{Overrides, RunRequest, StartedRun};
 pub use trace::{Finish, RunStatus, RunSummary, Step, TraceEvent};
 pub(crate) use turn::Turn;
 
-use crate::Studio;
+use crate::notices::Notices;
+use crate::{Studio, Topic};
+
+/// How long a trace may wait for the disk, so that a busy server writes many runs in one commit.
+const TRACE_LAG: std::time::Duration = std::time::Duration::from_millis(100);
 
 pub(crate) struct Runtime {
     records: Batcher<history::Record>,
@@ -48,21 +59,29 @@ pub(crate) struct Runtime {
     /// The runs that this process drives, by id.
     live: Mutex<HashMap<String, (CancellationToken, TaskTrackerToken)>>,
     unfinished: TaskTracker,
-    connections: tools::Connections,
+    pub connections: crate::mcp::Connections,
     cache: Mutex<policy::ResponseCache>,
     /// By approval id: who answered over HTTP, and the key that vouches for it.
     relayed_answers: Mutex<HashMap<String, (protocol::Did, protocol::PublicKey)>>,
 }
 
 impl Runtime {
-    pub fn new(store: &Store) -> Self {
-        let store = store.clone();
+    pub fn new(store: &Store, notices: &Notices) -> Self {
+        let (store, notices) = (store.clone(), notices.clone());
+        let write = move |records| {
+            let (store, notices) = (store.clone(), notices.clone());
+            async move {
+                if history::write(&store, records).await {
+                    notices.changed(Topic::Runs);
+                }
+            }
+        };
         Self {
-            records: Batcher::spawn(move |records| history::write(store.clone(), records)),
+            records: Batcher::lingering(TRACE_LAG, write),
             lifeline: OnceLock::new(),
             live: Mutex::default(),
             unfinished: TaskTracker::new(),
-            connections: tools::Connections::default(),
+            connections: Default::default(),
             cache: Mutex::default(),
             relayed_answers: Mutex::default(),
         }

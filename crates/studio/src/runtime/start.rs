@@ -258,7 +258,7 @@ impl Studio {
         )))
     }
 
-    async fn own_caller(&self, caller: Option<&str>) -> Result<Did> {
+    pub(crate) async fn own_caller(&self, caller: Option<&str>) -> Result<Did> {
         let did = self.who_or_person(caller).await?;
         let directory = self.directory().await?;
         match directory.holds_key_of(&did) {
@@ -270,7 +270,7 @@ impl Studio {
         }
     }
 
-    async fn person_behind(&self, caller: &Did) -> Result<Did> {
+    pub(crate) async fn person_behind(&self, caller: &Did) -> Result<Did> {
         if self.directory().await?.party(caller).human { Ok(caller.clone()) } else { self.person().await }
     }
 
