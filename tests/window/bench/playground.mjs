@@ -1,6 +1,6 @@
 // Types and scrolls while a model streams 2,000 tokens a second, and in a trace of 10,000 events.
 // Meant for a release build:
-//   MANDATE_STUDIO_BIN=target/release/mandate-studio node tests/window/bench/playground.mjs
+//   MANDATE_STUDIO_BIN=target/release/mandate-studio node tests/window/bench/playground.mjs [ROUNDS]
 import { setTimeout } from "node:timers/promises";
 import { windowTest } from "../harness/index.mjs";
 import { say, serveModel, writeAgent } from "../harness/playground.mjs";
@@ -8,9 +8,9 @@ import { say, serveModel, writeAgent } from "../harness/playground.mjs";
 const TOKENS_PER_SECOND = 2000;
 const STREAM_SECONDS = 12;
 const SAMPLE_MS = 4000;
-/** A round is three events for the model call and three for each tool call. */
-const ROUNDS = 100;
-const CALLS_PER_ROUND = 33;
+/** A round is three events for the model call and three for each tool call. Each request repeats all before it. */
+const ROUNDS = Number(process.argv[2] ?? 100);
+const CALLS_PER_ROUND = Math.ceil(10_000 / 3 / ROUNDS) - 1;
 const TOKENS =
   `## A heading\n\n${"Some **bold** words, `code` and plain prose follow here. ".repeat(8)}\n\n- one\n- two\n\n`.split(
     /(?<= )/,
@@ -85,6 +85,8 @@ windowTest("playground benchmark", async (app, t) => {
 
   await app.goTo("Playground");
   await app.select("Agent", "talker");
+  // Without a GPU, the first keystrokes wait for shaders to compile.
+  await app.execute(sample, SAMPLE_MS);
   await report(app, "idle");
   await say(app, "Talk");
   await app.find({ css: ".chat-reply" });

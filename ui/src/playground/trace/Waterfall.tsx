@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ChevronDown, ChevronRight, ShieldCheck, Waypoints } from "lucide-react";
-import { type KeyboardEvent, useEffect, useEffectEvent, useId, useMemo, useReducer, useState } from "react";
+import { type KeyboardEvent, memo, useCallback, useEffect, useEffectEvent, useId, useMemo, useState } from "react";
 import { formatDuration } from "../../components";
 import { navigate } from "../../shell";
 import { useFollow } from "../useFollow";
@@ -38,11 +38,11 @@ export function Waterfall({ run, onlyNotable, selected, onSelect }: WaterfallPro
   const id = useId();
   const position = useMemo(() => rows.findIndex(({ event }) => event.span === selected), [rows, selected]);
   const start = trace.roots[0]?.start ?? 0;
-  const end = isRunning ? Math.max(Date.now(), trace.latest) : trace.latest;
+  const [now, setNow] = useState(Date.now);
+  const end = isRunning ? Math.max(now, trace.latest) : trace.latest;
 
-  const [, tick] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {
-    const timer = isRunning ? setInterval(tick, TICK_MS) : undefined;
+    const timer = isRunning ? setInterval(() => setNow(Date.now()), TICK_MS) : undefined;
     return () => clearInterval(timer);
   }, [isRunning]);
 
@@ -53,10 +53,13 @@ export function Waterfall({ run, onlyNotable, selected, onSelect }: WaterfallPro
     return () => clearTimeout(timer);
   }, [selected]);
 
-  const toggle = (span: number) =>
-    setCollapsed(
-      new Set(collapsed.has(span) ? [...collapsed].filter((other) => other !== span) : [...collapsed, span]),
-    );
+  const toggle = useCallback(
+    (span: number) =>
+      setCollapsed(
+        (spans) => new Set(spans.has(span) ? [...spans].filter((other) => other !== span) : [...spans, span]),
+      ),
+    [],
+  );
 
   const onKeyDown = (event: KeyboardEvent) => {
     const step = rows[position];
@@ -96,12 +99,14 @@ export function Waterfall({ run, onlyNotable, selected, onSelect }: WaterfallPro
               id={`${id}-${span}`}
               step={step}
               top={top}
-              period={[start, end]}
+              start={start}
+              end={end}
+              version={run.version}
               isFlat={onlyNotable}
               isSelected={span === selected}
               isCollapsed={collapsed.has(span)}
-              onSelect={() => onSelect(span)}
-              onToggle={() => toggle(span)}
+              onSelect={onSelect}
+              onToggle={toggle}
             />
           );
         })}
@@ -114,16 +119,20 @@ type RowProps = {
   id: string;
   step: Step;
   top: number;
-  period: [start: number, end: number];
+  start: number;
+  end: number;
+  /** Steps change in place, so this is what draws the row again. */
+  version: number;
   isFlat: boolean;
   isSelected: boolean;
   isCollapsed: boolean;
-  onSelect: () => void;
-  onToggle: () => void;
+  onSelect: (span: number) => void;
+  onToggle: (span: number) => void;
 };
 
 /** Its two buttons are for the pointer: the arrow keys fold, and the details hold the same link. */
-function Row({ id, step, top, period: [start, end], isFlat, isSelected, isCollapsed, onSelect, onToggle }: RowProps) {
+const Row = memo(function Row(props: RowProps) {
+  const { id, step, top, start, end, isFlat, isSelected, isCollapsed, onSelect, onToggle } = props;
   const { icon: Icon, title, note, tone } = describeStep(step);
   const { event } = step;
   const share = (time: number) => `${(100 * time) / Math.max(1, end - start)}%`;
@@ -147,7 +156,7 @@ function Row({ id, step, top, period: [start, end], isFlat, isSelected, isCollap
       data-reused={step.finish?.reused || undefined}
       data-stands-out={standsOut || undefined}
       style={{ top, height: ROW_HEIGHT }}
-      onClick={onSelect}
+      onClick={() => onSelect(event.span)}
     >
       <span className="step-name" style={{ paddingLeft: isFlat ? 0 : step.depth * 10 }}>
         <span className="step-fold">
@@ -158,7 +167,7 @@ function Row({ id, step, top, period: [start, end], isFlat, isSelected, isCollap
               aria-label={isCollapsed ? "Expand" : "Collapse"}
               onClick={(click) => {
                 click.stopPropagation();
-                onToggle();
+                onToggle(event.span);
               }}
             >
               <Chevron />
@@ -191,4 +200,4 @@ function Row({ id, step, top, period: [start, end], isFlat, isSelected, isCollap
       <span className="step-time numeric">{!isInstant && formatDuration(duration)}</span>
     </div>
   );
-}
+});

@@ -3,7 +3,7 @@ import { call, listenToNotices, type Notice, type RunSummary, type StudioError, 
 import { Trace } from "./Trace";
 
 /** Drawing more often than this would not be seen, and would take time from typing. */
-const REDRAW_MS = 50;
+const REDRAW_MS = 80;
 const RUNS_KEPT = 40;
 
 /** One run, kept up to date from notices and from what is stored. */
