@@ -1,25 +1,14 @@
-//! The project's MCP servers, each started on first use and only once it is trusted.
+//! The tools of the project's MCP servers, as runs use them.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
-
-use agents::mcp::{CallError, ChildEnvironment, ConnectOptions, Connection, Reference};
+use agents::mcp::{CallError, McpTool};
 use agents::model::ToolSpec;
 use authority::Outcome;
 use futures::future::join_all;
-use secrecy::SecretString;
 use serde_json::Value;
 
 use super::trace::Finish;
 use crate::project::Agent;
-use crate::{Error, Result, Studio};
-
-static ENVIRONMENT: LazyLock<Arc<ChildEnvironment>> =
-    LazyLock::new(|| Arc::new(ChildEnvironment::new(std::env::vars_os())));
-
-/// By server name, each with the definition that it was made from.
-#[derive(Default)]
-pub(super) struct Connections(tokio::sync::Mutex<HashMap<String, (Value, Connection)>>);
+use crate::{Result, Studio};
 
 /// One bad server or tool disables only itself, and says so in `problems`.
 #[derive(Default)]
@@ -28,21 +17,18 @@ pub(crate) struct Toolbox {
     pub problems: Vec<String>,
 }
 
-impl Connections {
-    pub async fn close(&self) {
-        let open = std::mem::take(&mut *self.0.lock().await);
-        join_all(open.values().map(|(_, connection)| connection.shutdown())).await;
-    }
-}
-
 impl Studio {
     pub(crate) async fn toolbox(&self, agent: &Agent) -> Toolbox {
         let list = |server: String| async move {
-            let tools = async { self.connection(&server).await?.list_tools().await.map_err(Error::failed) }.await;
+            let tools = self.list_tools(&server).await;
             (server, tools)
         };
         let listings: Vec<_> = agent.servers().map(|server| list(server.to_owned())).collect();
         let mut toolbox = Toolbox::default();
+        if !listings.is_empty() {
+            let describe = |problem| format!("tools.json, {problem}; a tool with no readable rule always asks");
+            toolbox.problems.extend(self.project.tool_rules().problems.iter().map(describe));
+        }
         for (server, tools) in join_all(listings).await {
             let tools =
                 tools.map_err(|error| toolbox.problems.push(format!("the server {server} is left out: {error}")));
@@ -61,56 +47,30 @@ impl Studio {
         toolbox
     }
 
+    pub(crate) async fn list_tools(&self, server: &str) -> Result<Vec<McpTool>> {
+        let server = self.open_server(server).await?;
+        self.observed(&server, server.connection.list_tools().await)
+    }
+
     /// Only ever called with a permit from the guard.
     pub(super) async fn call_tool(&self, id: &str, arguments: &Value) -> (Finish, Outcome) {
+        self.call_tool_in_full(id, arguments).await.0
+    }
+
+    /// Also gives the result's structured content.
+    pub(crate) async fn call_tool_in_full(&self, id: &str, arguments: &Value) -> ((Finish, Outcome), Option<Value>) {
         let (server, tool) = id.split_once('/').unwrap_or_default();
-        let connection = match self.connection(server).await {
-            Ok(connection) => connection,
-            Err(error) => return (Finish::failed(error), Outcome::NotDone),
+        let server = match self.open_server(server).await {
+            Ok(server) => server,
+            Err(error) => return ((Finish::failed(error), Outcome::NotDone), None),
         };
-        match connection.call_tool(tool, arguments.as_object().cloned().unwrap_or_default()).await {
-            Ok(output) if output.is_error => (Finish::failed(output.text), Outcome::NotDone),
-            Ok(output) => (Finish::with(output.text), Outcome::Done),
-            Err(error @ CallError::NotRun(_)) => (Finish::failed(error), Outcome::NotDone),
-            Err(error @ CallError::OutcomeUnknown(_)) => (Finish::failed(error), Outcome::Unknown),
+        let result = server.connection.call_tool(tool, arguments.as_object().cloned().unwrap_or_default()).await;
+        self.observe(&server, result.as_ref().err().map(CallError::cause));
+        match result {
+            Ok(output) if output.is_error => ((Finish::failed(output.text), Outcome::NotDone), output.structured),
+            Ok(output) => ((Finish::with(output.text), Outcome::Done), output.structured),
+            Err(error @ CallError::NotRun(_)) => ((Finish::failed(error), Outcome::NotDone), None),
+            Err(error @ CallError::OutcomeUnknown(_)) => ((Finish::failed(error), Outcome::Unknown), None),
         }
-    }
-
-    pub(crate) async fn connection(&self, name: &str) -> Result<Connection> {
-        let servers = self.project.servers();
-        let config = servers.get(name, "mcp.json")?;
-        let definition = &servers.good[name].1;
-        let mut open = self.runtime.connections.0.lock().await;
-        if let Some((_, connection)) = open.get(name).filter(|(opened_as, _)| opened_as == definition) {
-            return Ok(connection.clone());
-        }
-        if config.needs_trust() {
-            self.require_server_trust(name, definition).await?;
-        }
-        let mut options = ConnectOptions::new(self.project.root(), ENVIRONMENT.clone());
-        for reference in config.references() {
-            let value = self.referenced(&reference).await?;
-            options.values.extend(value.map(|value| (reference, value)));
-        }
-        let connection = Connection::new(config, options).map_err(Error::failed)?;
-        if let Some((_, outdated)) = open.insert(name.to_owned(), (definition.clone(), connection.clone())) {
-            outdated.shutdown().await;
-        }
-        Ok(connection)
-    }
-
-    async fn referenced(&self, reference: &Reference) -> Result<Option<SecretString>> {
-        match reference {
-            Reference::Env(name) if name == crate::PASSPHRASE_VARIABLE => {
-                Err(Error::refused("no server is ever given the vault's passphrase"))
-            }
-            Reference::Env(name) => Ok(std::env::var(name).ok().map(Into::into)),
-            Reference::Secret(name) => self.secret(&self.server_secret(name)).await,
-        }
-    }
-
-    /// Kept for one project, so that another cannot ask for it by name.
-    pub(crate) fn server_secret(&self, name: &str) -> String {
-        format!("mcp/{}/{name}", &protocol::sha256_hex(&*self.project.key())[..16])
     }
 }

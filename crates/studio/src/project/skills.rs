@@ -1,0 +1,40 @@
+//! Skills: instructions in `skills/NAME/SKILL.md`, which are added to the system prompt of each agent that lists them.
+
+use std::path::PathBuf;
+
+use super::{AgentSource, Project, files};
+use crate::{Result, Studio, Topic};
+
+impl Project {
+    /// Its instructions, without any YAML front matter.
+    pub fn skill(&self, name: &str) -> Result<String> {
+        Ok(without_front_matter(&files::read_required(&self.skill_path(name)?)?).to_owned())
+    }
+
+    fn skill_path(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.path_of("skills", name, "md")?.with_extension("").join("SKILL.md"))
+    }
+}
+
+impl Studio {
+    pub fn skill_source(&self, name: &str) -> Result<AgentSource> {
+        let path = self.project.skill_path(name)?;
+        let text = files::read_required(&path)?;
+        Ok(AgentSource { path: path.display().to_string(), revision: files::revision(&text), text })
+    }
+
+    /// `base` is the revision that the edit began from, or `None` for a new skill.
+    pub fn save_skill(&self, name: &str, text: &str, base: Option<&str>) -> Result<AgentSource> {
+        files::save(&self.project.skill_path(name)?, text, base)?;
+        self.notices.changed(Topic::Project);
+        self.skill_source(name)
+    }
+}
+
+/// An opening `---` that is never closed is a rule in the text, and stays.
+fn without_front_matter(text: &str) -> &str {
+    let mut read = 0;
+    let mut lines = text.split_inclusive('\n').inspect(|line| read += line.len()).map(str::trim_end);
+    let is_enclosed = lines.next() == Some("---") && lines.any(|line| line == "---" || line == "...");
+    if is_enclosed { text[read..].trim_start_matches(['\r', '\n']) } else { text }
+}
