@@ -167,14 +167,7 @@ impl Studio {
         }
         let (signer, client) = (self.signer(&did).await?, self.registry_as_owner().await?);
         if did.kind() == DidKind::Rotatable {
-            let directory = self.directory().await?;
-            let log = directory.unverified_log(&did).map_err(Error::refused)?;
-            let controller = log
-                .controller()
-                .map(|controller| directory.unverified_log(controller))
-                .transpose()
-                .map_err(Error::refused)?;
-            client.post_key_log(&log, controller.as_ref()).await?;
+            self.post_key_log(&client, &did).await?;
         }
         let published = client.publish(&publication, &signer.key).await?;
         self.set_setting(PUBLISHED_SETTING, &did).await?;

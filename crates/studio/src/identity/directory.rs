@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use authority::Roots;
-use protocol::kel::{KeyEventLog, VerifiedLog};
+use protocol::kel::{KeyEventLog, KeyTimeline, VerifiedLog};
 use protocol::{Did, DidKind, PublicKey};
 use serde::{Deserialize, Serialize};
+use store::{Batcher, Store};
+use tokio::sync::oneshot;
 use ts_rs::TS;
 
+use super::Entry;
 use crate::{Result, Studio};
 
 #[derive(Default)]
@@ -17,27 +20,21 @@ pub(crate) struct Directory {
     /// Oldest first.
     entries: Vec<Entry>,
     by_did: HashMap<Did, usize>,
-    logs: HashMap<String, StoredLog>,
+    logs: HashMap<Did, StoredLog>,
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
-pub(crate) struct Entry {
+/// A row of `key_logs`.
+#[derive(Clone, Serialize, Deserialize, sqlx::FromRow)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct LogRow {
     #[sqlx(try_from = "String")]
     pub did: Did,
-    pub name: Option<String>,
-    /// We hold its key.
-    pub own: bool,
-    pub human: bool,
-    pub public_key: Option<String>,
-    pub next_key: Option<String>,
-    pub stands_in_for: Option<String>,
-    pub created_at: i64,
-    pub revoked_at: Option<i64>,
+    pub events: String,
+    pub forked_at: Option<i64>,
 }
 
 struct StoredLog {
-    events: String,
-    forked_at: Option<i64>,
+    row: LogRow,
     /// Verified on first use: most commands touch few of the logs.
     verified: OnceLock<std::result::Result<VerifiedLog, String>>,
 }
@@ -64,6 +61,16 @@ impl Directory {
 
     pub fn by_name(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name.as_deref() == Some(name))
+    }
+
+    /// `name`, or if that is taken, the first of `name 2`, `name 3`… that is not.
+    pub(super) fn free_name(&self, name: &str) -> String {
+        let mut names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name} {number}")));
+        names.find(|name| self.by_name(name).is_none()).unwrap_or_default()
+    }
+
+    pub(super) fn is_revoked(&self, did: &Did) -> bool {
+        self.by_did(did).is_some_and(|entry| entry.revoked_at.is_some())
     }
 
     pub fn stand_in_for(&self, did: &Did) -> Option<&Entry> {
@@ -94,7 +101,9 @@ impl Directory {
     pub fn knows_key_of(&self, did: &Did) -> bool {
         match did.kind() {
             DidKind::SelfCertifying => true,
-            DidKind::Rotatable => self.logs.contains_key(did.as_str()),
+            _ if self.is_revoked(did) => true,
+            // Anyone else's log may have grown since it was stored.
+            DidKind::Rotatable => self.holds_key_of(did),
             _ => self.by_did(did).is_some_and(|entry| entry.public_key.is_some()),
         }
     }
@@ -102,7 +111,7 @@ impl Directory {
     /// The key that speaks for `did` now. A rotatable DID's comes from its log alone.
     pub fn key(&self, did: &Did) -> std::result::Result<PublicKey, String> {
         let entry = self.by_did(did);
-        if entry.is_some_and(|entry| entry.revoked_at.is_some()) {
+        if self.is_revoked(did) {
             return Err(format!("the identity {} has been revoked", self.party(did).name));
         }
         did.key_or(|did| match (did.kind(), entry.and_then(|entry| entry.public_key.as_ref())) {
@@ -115,24 +124,59 @@ impl Directory {
     }
 
     pub fn log(&self, did: &Did) -> std::result::Result<&VerifiedLog, String> {
-        let stored = self.logs.get(did.as_str()).ok_or_else(|| format!("no key event log is known for {did}"))?;
-        let verify = || {
-            let log = self.unverified_log(did)?;
-            let controller = log.controller().map(|controller| self.unverified_log(controller)).transpose()?;
-            log.verify(did, controller.as_ref()).map_err(|error| error.to_string())
-        };
+        let stored = self.stored_log(did)?;
+        let verify = || verify(did, |did| self.unverified_log(did));
         stored.verified.get_or_init(verify).as_ref().map_err(Clone::clone)
     }
 
     pub fn unverified_log(&self, did: &Did) -> std::result::Result<KeyEventLog, String> {
-        match self.logs.get(did.as_str()) {
-            None => Err(format!("no key event log is known for {did}")),
-            Some(StoredLog { forked_at: Some(seq), .. }) => {
-                Err(format!("{did} is blocked: two logs that differ at event {seq} were seen for it"))
-            }
-            Some(stored) => KeyEventLog::parse(stored.events.as_bytes()).map_err(|error| error.to_string()),
-        }
+        self.stored_log(did)?.row.unforked()
     }
+
+    /// Given even after a fork, since people then need it most.
+    pub(super) fn timeline(&self, did: &Did) -> std::result::Result<KeyTimeline, String> {
+        let timeline = verify(did, |did| self.stored_log(did)?.row.parse())?.timeline();
+        Ok(KeyTimeline { current_key: self.key(did).ok(), ..timeline })
+    }
+
+    pub(super) fn forked_at(&self, did: &Did) -> Option<i64> {
+        self.logs.get(did)?.row.forked_at
+    }
+
+    pub(super) fn log_rows(&self) -> impl Iterator<Item = &LogRow> {
+        self.logs.values().map(|stored| &stored.row)
+    }
+
+    pub(super) fn stored_events(&self, did: &Did) -> std::result::Result<KeyEventLog, String> {
+        self.stored_log(did)?.row.parse()
+    }
+
+    fn stored_log(&self, did: &Did) -> std::result::Result<&StoredLog, String> {
+        self.logs.get(did).ok_or_else(|| format!("no key event log is known for {did}"))
+    }
+}
+
+fn verify(
+    did: &Did,
+    read: impl Fn(&Did) -> std::result::Result<KeyEventLog, String>,
+) -> std::result::Result<VerifiedLog, String> {
+    let log = read(did)?;
+    let controller = log.controller().map(read).transpose()?;
+    log.verify(did, controller.as_ref()).map_err(|error| error.to_string())
+}
+
+impl LogRow {
+    pub fn parse(&self) -> std::result::Result<KeyEventLog, String> {
+        KeyEventLog::parse(self.events.as_bytes()).map_err(|error| error.to_string())
+    }
+
+    pub fn unforked(&self) -> std::result::Result<KeyEventLog, String> {
+        self.forked_at.map_or_else(|| self.parse(), |seq| Err(fork_alarm(&self.did, seq)))
+    }
+}
+
+pub(super) fn fork_alarm(did: &Did, seq: impl std::fmt::Display) -> String {
+    format!("{did} is blocked: its key event log has forked, as two logs that differ at event {seq} were seen for it")
 }
 
 impl Roots for Directory {
@@ -141,29 +185,46 @@ impl Roots for Directory {
     }
 }
 
-impl Studio {
-    /// Current as of this call, whichever process changed it last.
-    pub(crate) async fn directory(&self) -> Result<Arc<Directory>> {
-        let version =
-            sqlx::query_scalar("SELECT version FROM directory_version").fetch_one(self.store.reader()).await?;
-        let cached = self.directory.lock().clone();
-        if cached.version == version {
-            return Ok(cached);
-        }
+/// Callers who ask at the same moment share one look at the database, which a busy server does for each request.
+pub(crate) struct DirectoryReader(Batcher<oneshot::Sender<Result<Arc<Directory>>>>);
+
+impl DirectoryReader {
+    pub fn new(store: &Store) -> Self {
+        let (store, cached) = (store.clone(), Arc::<tokio::sync::Mutex<Arc<Directory>>>::default());
+        Self(Batcher::spawn(move |askers: Vec<oneshot::Sender<_>>| {
+            let (store, cached) = (store.clone(), cached.clone());
+            async move {
+                let directory = refresh(&store, &mut *cached.lock().await).await;
+                askers.into_iter().for_each(|asker| drop(asker.send(directory.clone())));
+            }
+        }))
+    }
+}
+
+async fn refresh(store: &Store, cached: &mut Arc<Directory>) -> Result<Arc<Directory>> {
+    let version = sqlx::query_scalar("SELECT version FROM directory_version").fetch_one(store.reader()).await?;
+    if cached.version != version {
+        // One transaction, so that a rotation is seen in both tables or in neither.
+        let mut snapshot = store.reader().begin().await?;
         let entries: Vec<Entry> =
-            sqlx::query_as("SELECT * FROM identities ORDER BY rowid").fetch_all(self.store.reader()).await?;
-        let logs: Vec<(String, String, Option<i64>)> =
-            sqlx::query_as("SELECT * FROM key_logs").fetch_all(self.store.reader()).await?;
-        let directory = Arc::new(Directory {
+            sqlx::query_as("SELECT * FROM identities ORDER BY rowid").fetch_all(&mut *snapshot).await?;
+        let logs: Vec<LogRow> = sqlx::query_as("SELECT * FROM key_logs").fetch_all(&mut *snapshot).await?;
+        snapshot.commit().await?;
+        *cached = Arc::new(Directory {
             version,
             by_did: entries.iter().enumerate().map(|(index, entry)| (entry.did.clone(), index)).collect(),
             entries,
-            logs: logs
-                .into_iter()
-                .map(|(did, events, forked_at)| (did, StoredLog { events, forked_at, verified: OnceLock::new() }))
-                .collect(),
+            logs: logs.into_iter().map(|row| (row.did.clone(), StoredLog { row, verified: OnceLock::new() })).collect(),
         });
-        *self.directory.lock() = directory.clone();
-        Ok(directory)
+    }
+    Ok(cached.clone())
+}
+
+impl Studio {
+    /// Current as of this call, whichever process changed it last.
+    pub(crate) async fn directory(&self) -> Result<Arc<Directory>> {
+        let (asker, answer) = oneshot::channel();
+        self.directory.0.push(asker);
+        answer.await.map_err(crate::Error::failed)?
     }
 }

@@ -1,24 +1,40 @@
 //! The identities whose keys we hold, and those that the user trusts.
 
+mod backup;
+mod create;
+mod detail;
 mod directory;
+mod entry;
+mod keys;
+mod logs;
 mod lookup;
+mod payload;
+mod rotation;
+mod transfer;
+mod trust;
 
-use protocol::key_file::{self, KeyFormat};
-use protocol::mandate::Signer;
-use protocol::{Did, DidKind, PublicKey, SecretKey, Timestamp};
-use secrecy::ExposeSecret;
-use serde::{Deserialize, Serialize};
+use protocol::{Did, DidKind, SecretKey, Timestamp};
+use serde::Serialize;
 use ts_rs::TS;
 
+pub use backup::{BackupSummary, MAX_BACKUP_BYTES};
+pub use create::NewIdentity;
+pub use detail::{IdentityDetail, KeyHistory};
 pub use directory::Party;
-pub(crate) use directory::{Directory, Entry};
+pub(crate) use directory::{Directory, DirectoryReader};
+pub(crate) use entry::Entry;
+pub(crate) use lookup::Lookups;
+pub use lookup::{KeySource, ResolvedDid};
+pub use payload::MAX_PAYLOAD_BYTES;
+pub use rotation::{KeyAction, KeyActionOutcome, KeyActionPreview, VoidedMandate};
+pub use transfer::{KeyExport, read_file, write_new_file};
+pub use trust::TrustRequest;
 
 use crate::project::Agent;
-use crate::{Error, Result, Studio, Topic, now};
+use crate::{Error, Result, Studio};
 
 /// What the user's own identity is called unless they name it.
 pub(crate) const DEFAULT_PERSON: &str = "me";
-const LONGEST_NAME: usize = 80;
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -33,16 +49,8 @@ pub struct Identity {
     pub stands_in_for: Option<String>,
     pub created_at: Timestamp,
     pub revoked: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, TS)]
-#[serde(rename_all = "camelCase", default)]
-#[ts(optional_fields)]
-pub struct NewIdentity {
-    pub name: String,
-    pub human: bool,
-    /// A named DID such as `did:aroha:studio:planner`. Without one the DID is self-certifying.
-    pub did: Option<String>,
+    /// Two different key event logs were seen for it, which blocks it for good.
+    pub forked: bool,
 }
 
 /// The identity that an agent runs under.
@@ -54,126 +62,41 @@ pub struct AgentIdentity {
     pub stand_in: bool,
 }
 
-impl From<&Entry> for Identity {
-    fn from(entry: &Entry) -> Self {
-        Self {
-            name: entry.name.clone().unwrap_or_else(|| entry.did.short()),
-            did: entry.did.clone(),
-            public_key_b64: entry.public_key.clone(),
-            kind: entry.did.kind(),
-            human: entry.human,
-            own: entry.own,
-            stands_in_for: entry.stands_in_for.clone(),
-            created_at: Timestamp::from_millis(entry.created_at),
-            revoked: entry.revoked_at.is_some(),
-        }
-    }
-}
-
-fn key_secret(key: &PublicKey) -> String {
-    format!("key/{key}")
-}
-
 impl Studio {
     pub async fn identities(&self) -> Result<Vec<Identity>> {
-        Ok(self.directory().await?.entries().iter().map(Identity::from).collect())
-    }
-
-    pub async fn create_identity(&self, new: NewIdentity) -> Result<Identity> {
-        if new.human {
-            // A local human is a trusted root.
-            self.require_person("making a human identity").await?;
-        }
-        let key = SecretKey::generate();
-        let did = match new.did.as_deref().map(str::trim).filter(|did| !did.is_empty()) {
-            None => Did::from_key(&key.public()),
-            Some(text) => Some(text.parse::<Did>().map_err(Error::bad_input)?)
-                .filter(|did| did.kind() == DidKind::Named)
-                .ok_or_else(|| {
-                    Error::bad_input(format!("{text} is not a named DID; write one like did:aroha:studio:planner"))
-                })?,
-        };
-        self.add_own_identity(Entry::own(&new.name, did, &key.public(), new.human), &key).await
-    }
-
-    /// The key is safe in the vault before the row that needs it exists.
-    async fn add_own_identity(&self, entry: Entry, key: &SecretKey) -> Result<Identity> {
-        self.check_is_new(&entry).await?;
-        self.store_key(key).await?;
-        self.insert_identity(&entry).await
-    }
-
-    async fn check_is_new(&self, entry: &Entry) -> Result<()> {
         let directory = self.directory().await?;
-        if let Some(name) = &entry.name {
-            if name.is_empty()
-                || name.chars().count() > LONGEST_NAME
-                || name.starts_with("did:")
-                || name.contains(char::is_control)
-            {
-                return Err(Error::bad_input(format!(
-                    "a name has 1 to {LONGEST_NAME} characters on one line, and does not start with did:"
-                )));
-            }
-            if directory.by_name(name).is_some() {
-                return Err(Error::refused(format!("there is already an identity named {name}")));
-            }
-        }
-        match directory.by_did(&entry.did) {
-            Some(_) => {
-                Err(Error::refused(format!("{} is already here, as {}", entry.did, directory.party(&entry.did).name)))
-            }
-            None => Ok(()),
+        Ok(directory.entries().iter().map(|entry| directory.identity(entry)).collect())
+    }
+
+    /// The identity that a name, a DID or a project agent's name stands for. Unlike [`Studio::who`], it makes none.
+    pub async fn identity(&self, who: &str) -> Result<Identity> {
+        let entry = self.entry(who).await?;
+        Ok(self.directory().await?.identity(&entry))
+    }
+
+    async fn entry(&self, who: &str) -> Result<Entry> {
+        let (who, directory) = (who.trim(), self.directory().await?);
+        let by_did = || directory.by_did(&who.parse().ok()?);
+        let by_agent = || directory.entry_of(&*self.project.agent(who).ok()?);
+        let entry = directory.by_name(who).or_else(by_did).or_else(by_agent).cloned();
+        entry.ok_or_else(|| Error::bad_input(format!("there is no identity {who:?} here")))
+    }
+
+    async fn own_entry(&self, who: &str) -> Result<Entry> {
+        let entry = self.entry(who).await?;
+        match entry {
+            Entry { own: false, .. } => Err(Error::refused(format!("the key of {entry} is not on this machine"))),
+            Entry { revoked_at: Some(_), .. } => Err(Error::refused(format!("the identity {entry} has been revoked"))),
+            _ => Ok(entry),
         }
     }
 
-    async fn insert_identity(&self, entry: &Entry) -> Result<Identity> {
-        let inserted = sqlx::query("INSERT OR IGNORE INTO identities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
-            .bind(entry.did.as_str())
-            .bind(&entry.name)
-            .bind(entry.own)
-            .bind(entry.human)
-            .bind(&entry.public_key)
-            .bind(&entry.next_key)
-            .bind(&entry.stands_in_for)
-            .bind(entry.created_at)
-            .bind(entry.revoked_at)
-            .execute(self.store.writer())
-            .await?;
-        if inserted.rows_affected() == 0 {
-            return Err(Error::refused("an identity with that name or DID was added at the same moment"));
+    /// Any DID, known here or not, or the DID of an identity's name.
+    async fn did_for(&self, who: &str) -> Result<Did> {
+        match who.trim().starts_with("did:") {
+            true => who.parse().map_err(Error::bad_input),
+            false => Ok(self.entry(who).await?.did),
         }
-        self.notices.changed(Topic::Identities);
-        Ok(entry.into())
-    }
-
-    async fn store_key(&self, key: &SecretKey) -> Result<()> {
-        self.set_secret(&key_secret(&key.public()), key_file::export_secret(key, KeyFormat::Hex).trim().into()).await
-    }
-
-    async fn load_key(&self, public: &PublicKey) -> Result<SecretKey> {
-        if let Some(key) = self.unlocked_keys.lock().get(public) {
-            return Ok(key.clone());
-        }
-        let seed = self
-            .secret(&key_secret(public))
-            .await?
-            .ok_or_else(|| Error::failed(format!("the private key of {public} is not stored here")))?;
-        let key = key_file::import_secret(seed.expose_secret().as_bytes()).map_err(Error::failed)?;
-        self.unlocked_keys.lock().insert(*public, key.clone());
-        Ok(key)
-    }
-
-    pub(crate) async fn signer(&self, did: &Did) -> Result<Signer> {
-        let directory = self.directory().await?;
-        if !directory.by_did(did).is_some_and(|entry| entry.own) {
-            return Err(Error::refused(format!(
-                "the key of {} is not on this machine, so nothing can be signed in its name",
-                directory.party(did).name
-            )));
-        }
-        let public = directory.key(did).map_err(Error::refused)?;
-        Ok(Signer { did: did.clone(), key: self.load_key(&public).await? })
     }
 
     /// The user's own DID, made on first use.
@@ -239,38 +162,39 @@ impl Studio {
             return Ok(entry.did.clone());
         }
         // An agent is found again by its exact name; the others may take a number.
-        let numbered = (2..).map(|number| format!("{name} {number}")).take_while(|_| human || stands_in_for.is_some());
-        let name = std::iter::once(name.to_owned()).chain(numbered).find(|name| directory.by_name(name).is_none()).ok_or_else(|| {
-            Error::refused(format!("the name {name} belongs to a person or to someone you trust; rename the agent's file, or give it a did"))
-        })?;
+        let free = directory.free_name(name);
+        if free != name && !human && stands_in_for.is_none() {
+            return Err(Error::refused(format!(
+                "the name {name} belongs to a person or to someone you trust; rename the agent's file, or give it a did"
+            )));
+        }
         let key = SecretKey::generate();
         let entry = Entry {
             stands_in_for: stands_in_for.map(Did::to_string),
-            ..Entry::own(&name, Did::from_key(&key.public()), &key.public(), human)
+            ..Entry::own(&free, Did::from_key(&key.public()), &key.public(), human)
         };
-        let made = self.add_own_identity(entry, &key).await;
+        let made = self.add_own_identity(entry, &[key], None).await;
         // Another process may have made it first, and then that one counts.
         find(&*self.directory().await?).map_or_else(|| made.map(|identity| identity.did), |entry| Ok(entry.did.clone()))
     }
 }
 
-impl Entry {
-    fn own(name: &str, did: Did, key: &PublicKey, human: bool) -> Self {
-        Self {
-            did,
-            name: Some(name.trim().to_owned()),
-            own: true,
-            human,
-            public_key: Some(key.to_string()),
-            next_key: None,
-            stands_in_for: None,
-            created_at: now().millis(),
-            revoked_at: None,
+impl Directory {
+    fn identity(&self, entry: &Entry) -> Identity {
+        Identity {
+            name: entry.to_string(),
+            did: entry.did.clone(),
+            public_key_b64: entry.public_key.clone(),
+            kind: entry.did.kind(),
+            human: entry.human,
+            own: entry.own,
+            stands_in_for: entry.stands_in_for.clone(),
+            created_at: Timestamp::from_millis(entry.created_at),
+            revoked: entry.revoked_at.is_some(),
+            forked: self.forked_at(&entry.did).is_some(),
         }
     }
-}
 
-impl Directory {
     /// The identity that `agent` runs under, if it has one yet. An agent file can never borrow a person's.
     fn entry_of(&self, agent: &Agent) -> Option<&Entry> {
         let is_usable = |entry: &&Entry| entry.own && !entry.human;
