@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use authority::Origin;
+use protocol::Timestamp;
 use protocol::mandate::{FieldProblem, Form, Grant, Terms, VerifiedChain};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -62,7 +63,9 @@ impl Studio {
     pub async fn issue_mandate(&self, draft: MandateDraft) -> Result<Issued> {
         self.require_person("issuing a mandate").await?;
         let parent = self.parent_of(&draft).await?;
-        let grant = draft.grant(parent.as_ref()).map_err(|problems| {
+        // Read once, so that the lifetime is exactly what was asked for, however long the key takes to fetch.
+        let asked_at = now();
+        let grant = draft.grant(parent.as_ref(), asked_at).map_err(|problems| {
             let code = if problems.iter().all(|problem| problem.widens) { Code::Refused } else { Code::BadInput };
             code.because(problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
         })?;
@@ -74,13 +77,16 @@ impl Studio {
                 }
                 let holder = &parent.leaf().grantee;
                 if draft.from.is_some() && self.who_or_person(draft.from.as_deref()).await? != *holder {
-                    return Err(Error::refused(protocol::mandate::IssueError::NotHolder(holder.clone())));
+                    let name = self.directory().await?.party(holder).name;
+                    return Err(Error::refused(format!("only its holder, {name}, can pass this mandate on")));
                 }
-                self.signer(holder).await?.delegate(parent, grantee, grant, now())
+                self.signer(holder).await?.delegate(parent, grantee, grant, asked_at)
             }
             None => {
                 let form = if draft.jwt == Some(true) { Form::Jwt } else { Form::V2 };
-                self.signer(&self.who_or_person(draft.from.as_deref()).await?).await?.issue(grantee, grant, form, now())
+                self.signer(&self.who_or_person(draft.from.as_deref()).await?)
+                    .await?
+                    .issue(grantee, grant, form, asked_at)
             }
         };
         let chain = chain.map_err(Error::refused)?;
@@ -109,7 +115,7 @@ impl Studio {
                 .person()
                 .map_or_else(|| crate::identity::DEFAULT_PERSON.to_owned(), |person| directory.party(&person.did).name),
         };
-        Ok(match (grantee, draft.grant(parent.as_ref())) {
+        Ok(match (grantee, draft.grant(parent.as_ref(), now())) {
             (Ok(grantee), Ok(grant)) => DraftPreview {
                 problems: Vec::new(),
                 sentence: Some(sentence(&grantor, &grantee, &grant.limits, grant.expires_at, now())),
@@ -164,7 +170,7 @@ impl Studio {
 }
 
 impl MandateDraft {
-    fn grant(&self, parent: Option<&VerifiedChain>) -> std::result::Result<Grant, Vec<FieldProblem>> {
-        self.terms.resolve(parent.map(|parent| parent.leaf()), *DECIMAL_MARK, now())
+    fn grant(&self, parent: Option<&VerifiedChain>, at: Timestamp) -> std::result::Result<Grant, Vec<FieldProblem>> {
+        self.terms.resolve(parent.map(|parent| parent.leaf()), *DECIMAL_MARK, at)
     }
 }
