@@ -99,10 +99,11 @@ async fn offer(request: ApprovalRequest, chosen: Option<ApprovalMode>, studio: S
             let answer =
                 if terminal::confirm(&question).await.unwrap_or(false) { Answer::Approve } else { Answer::Reject };
             let mut answered = studio.answer_approval(&request.id, answer.clone()).await;
-            if let Err(error @ studio::Error { code: studio::Code::KeysUnavailable, .. }) = &answered
-                && terminal::unlock(&studio, error).await.is_ok()
-            {
-                answered = studio.answer_approval(&request.id, answer).await;
+            if let Err(error @ studio::Error { code: studio::Code::KeysUnavailable, .. }) = &answered {
+                answered = match terminal::unlock(&studio, error).await {
+                    Ok(()) => studio.answer_approval(&request.id, answer).await,
+                    Err(error) => Err(error),
+                };
             }
             if let Err(error) = answered {
                 Output { json: false }.fail(&error);

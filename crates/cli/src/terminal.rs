@@ -3,7 +3,9 @@
 use std::io::IsTerminal;
 
 use secrecy::{ExposeSecret, SecretString};
-use studio::{Error, Result, Studio};
+use studio::{Code, Error, Result, Studio};
+
+const PASSPHRASE_TRIES: u32 = 3;
 
 pub fn is_attended() -> bool {
     std::io::stdin().is_terminal()
@@ -44,6 +46,12 @@ pub async fn unlock(studio: &Studio, cause: &Error) -> Result<()> {
             .because(format!("{cause} (MANDATE_STUDIO_PASSPHRASE opens the passphrase vault, or makes one)")));
     }
     let passphrase = if storage.has_vault {
+        for _ in 1..PASSPHRASE_TRIES {
+            match studio.unlock_vault(ask_secret("Vault passphrase: ")?).await {
+                Err(error) if error.code == Code::WrongPassphrase => anstream::eprintln!("{error}; try again"),
+                result => return result,
+            }
+        }
         ask_secret("Vault passphrase: ")?
     } else if confirm(&format!("{cause}.\nKeep new keys in a passphrase vault instead?")).await? {
         ask_new_passphrase("New vault passphrase: ")?

@@ -4,7 +4,7 @@ use serde_json::json;
 use studio::project::Starter;
 use studio::{Result, Studio};
 
-use crate::output::{Exit, Output, STRONG, paint, plain};
+use crate::output::{Exit, Output, STRONG, WAITING, paint, plain};
 
 #[derive(Clone, clap::Args)]
 pub struct Init {
@@ -23,7 +23,13 @@ impl Init {
 }
 
 pub async fn trust(studio: &Studio, output: Output) -> Result<Exit> {
-    output.show(&studio.trust_project(None).await?, |items| match items.as_slice() {
+    let trusted = studio.trust_project(None).await?;
+    for (file, problems) in studio.project_overview().await?.file_problems {
+        for problem in problems {
+            anstream::eprintln!("{}: {file}, {}", paint(WAITING, "left out"), plain(problem));
+        }
+    }
+    output.show(&trusted, |items| match items.as_slice() {
         [] => "This project defines nothing that needs trust.".to_owned(),
         _ => items
             .iter()
