@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use super::{RUNTIME, Sandbox};
+use super::{RUNTIME, Sandbox, items};
 
 /// What the mock model does with one request.
 pub enum Turn {
@@ -103,10 +103,6 @@ fn has_unanswered_call(request: &Value) -> bool {
     let answered: BTreeSet<_> = messages().filter_map(|message| message["tool_call_id"].as_str()).collect();
     let mut calls = messages().flat_map(|message| items(&message["tool_calls"]));
     calls.any(|call| !answered.contains(call["id"].as_str().unwrap_or_default()))
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn failure(status: u16, message: &str) -> Response {

@@ -65,7 +65,7 @@ impl Running {
 
     /// As Ctrl+C does.
     pub fn interrupt(self) -> Reply {
-        assert!(Command::new("kill").args(["-INT", &self.child.id().to_string()]).status().unwrap().success());
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", self.child.id())]).status().unwrap().success());
         self.finish()
     }
 }
@@ -81,4 +81,9 @@ impl Drop for Running {
 pub fn text(value: &Value) -> &str {
     let Some(text) = value.as_str() else { panic!("{value} is not text") };
     text
+}
+
+/// The members of a list; none if it is not one.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
