@@ -20,6 +20,7 @@ export type ScreenEntry = {
 export const screens: Record<ScreenId, ScreenEntry> = {
   start: { label: "Start", icon: icons.House, view: StartScreen },
   agents: { label: "Agents", icon: icons.Bot, view: onDemand(() => import("./agents/AgentsScreen"), "AgentsScreen") },
+  tools: { label: "Tools", icon: icons.Plug, view: onDemand(() => import("./tools/ToolsScreen"), "ToolsScreen") },
   playground: {
     label: "Playground",
     icon: icons.MessagesSquare,
@@ -37,6 +38,11 @@ export const screens: Record<ScreenId, ScreenEntry> = {
     view: onDemand(() => import("./approvals/ApprovalsScreen"), "ApprovalsScreen"),
   },
   hub: { label: "Hub", icon: icons.Globe, view: onDemand(() => import("./hub/HubScreen"), "HubScreen") },
+  identities: {
+    label: "Identities",
+    icon: icons.Fingerprint,
+    view: onDemand(() => import("./identities/IdentitiesScreen"), "IdentitiesScreen"),
+  },
   ledger: {
     label: "Ledger",
     icon: icons.Wallet,

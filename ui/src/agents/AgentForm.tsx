@@ -1,5 +1,6 @@
 import type { AgentSummary, ProjectOverview } from "../api";
 import { Section } from "../components";
+import { PolicySection } from "../tools/PolicySection";
 import { AUTH_KINDS } from "./auth";
 import { CapabilitiesSection, DelegationSection, ProvidesSection } from "./CapabilitySections";
 import { ChoiceField, NumberField, TextField } from "./fields";
@@ -27,6 +28,7 @@ export function AgentForm({ name, saved, project }: { name: string; saved?: Agen
       <CapabilitiesSection name={name} project={project} />
       <ProvidesSection project={project} />
       <DelegationSection />
+      <PolicySection project={project} />
       <Section title="Protocol">
         <div className="agents-pair">
           <ChoiceField label="Memory" path={["memory", "type"]} options={MEMORY_KINDS} unset="Default (none)" />

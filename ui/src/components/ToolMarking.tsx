@@ -24,6 +24,8 @@ type ToolMarkingProps = {
   rule?: ToolRule;
   /** Offered as the argument that holds the price. */
   argumentNames?: readonly string[];
+  /** Pre-fills the form of an unmarked tool, and decides nothing. */
+  readOnlyHint?: boolean;
   onMarked?: () => void;
 };
 
@@ -35,9 +37,9 @@ export function describeMark({ price, readOnly }: ToolRule = {}): string | undef
 }
 
 /** Marks a tool in the project's `tools.json`, so that the guard knows what a call costs. */
-export function ToolMarking({ tool, rule = {}, argumentNames = [], onMarked }: ToolMarkingProps) {
+export function ToolMarking({ tool, rule = {}, argumentNames = [], readOnlyHint, onMarked }: ToolMarkingProps) {
   const price = typeof rule.price === "object" ? rule.price : undefined;
-  const [mark, setMark] = useState<Mark | "">(markOf(rule));
+  const [mark, setMark] = useState<Mark | "">(markOf(rule) || (readOnlyHint ? "readOnly" : ""));
   const [usd, setUsd] = useState(price && "usd" in price ? String(price.usd) : "");
   const [priced, setPriced] = useState(
     price && "argument" in price ? price : { argument: "", unit: "dollars" as PriceUnit, currency: "USD" },

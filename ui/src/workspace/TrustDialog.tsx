@@ -44,6 +44,6 @@ export default function TrustDialog({ onDone }: { onDone: (solved: boolean) => v
 }
 
 /** Spells out characters that draw nothing or reorder their neighbours. */
-function reveal(text: string) {
+export function reveal(text: string) {
   return text.replace(/\p{Cf}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 }

@@ -1,0 +1,111 @@
+import { KeyRound } from "lucide-react";
+import { useState } from "react";
+import { type McpImportReview, type ReviewedServer, type SecretFate, useAction } from "../api";
+import { Button, Callout, Checkbox, CodeBlock, Dialog, ErrorNote, Field, TextArea } from "../components";
+import { navigate } from "../shell";
+import { reveal } from "../workspace/TrustDialog";
+
+const EXAMPLE = `{
+  "mcpServers": {
+    "files": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "docs"] }
+  }
+}`;
+const FATES: Record<SecretFate, string> = {
+  moves: "moves to your keychain or vault",
+  stored: "is stored already, and this server will be given it",
+  missing: "has no value yet; set it under Setup",
+};
+
+/** The pasted text may hold secrets, so it lives only as long as the dialog. */
+export function AddServersDialog({ onClose }: { onClose: () => void }) {
+  const [text, setText] = useState("");
+  const review = useAction("review_mcp_servers");
+  if (review.data) return <Review text={text} review={review.data} onBack={review.reset} onClose={onClose} />;
+
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" disabled={!text.trim()} busy={review.isPending}>
+        Review
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Add servers" wide footer={footer} onSubmit={() => review.mutate({ text })} onClose={onClose}>
+      <Field
+        label="Configuration"
+        hint="From Claude Desktop, Cursor or VS Code. Nothing is saved or run until you have reviewed it."
+        error={review.error?.message}
+      >
+        <TextArea mono rows={12} placeholder={EXAMPLE} value={text} onChange={setText} />
+      </Field>
+    </Dialog>
+  );
+}
+
+type ReviewProps = { text: string; review: McpImportReview; onBack: () => void; onClose: () => void };
+
+function Review({ text, review: { servers, notes }, onBack, onClose }: ReviewProps) {
+  const [chosen, setChosen] = useState(() => servers.filter(({ exists }) => !exists));
+  const add = useAction("add_mcp_servers", {
+    onSuccess: () => {
+      navigate({ screen: "tools", server: chosen[0]?.name });
+      onClose();
+    },
+  });
+  const names = (exists: boolean) => chosen.filter((server) => server.exists === exists).map(({ name }) => name);
+  const footer = (
+    <>
+      <Button onClick={onBack}>Back</Button>
+      <Button
+        variant="primary"
+        disabled={chosen.length === 0}
+        busy={add.isPending}
+        onClick={() => add.mutate({ text, add: names(false), replace: names(true) })}
+      >
+        Add and trust
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Review these servers" wide footer={footer} onClose={onClose}>
+      <p className="muted">This is exactly what goes into mcp.json. A server starts only when it is first used.</p>
+      {notes.map((note) => (
+        <Callout key={note}>{note}</Callout>
+      ))}
+      {servers.map((server) => (
+        <Entry
+          key={server.name}
+          server={server}
+          checked={chosen.includes(server)}
+          onChange={(checked) => setChosen(servers.filter((one) => (one === server ? checked : chosen.includes(one))))}
+        />
+      ))}
+      <ErrorNote error={add.error} title="Not added" />
+    </Dialog>
+  );
+}
+
+type EntryProps = { server: ReviewedServer; checked: boolean; onChange: (checked: boolean) => void };
+
+function Entry({ server: { name, definition, exists, runsCommand, secrets }, ...choice }: EntryProps) {
+  const hints = [exists && "mcp.json has a server of this name.", runsCommand && "It runs a command on this computer."];
+  return (
+    <section className="card stack" aria-label={name}>
+      <Checkbox
+        label={<strong>{`${exists ? "Replace" : "Add"} ${reveal(name)}`}</strong>}
+        hint={hints.filter(Boolean).join(" ")}
+        {...choice}
+      />
+      <CodeBlock text={reveal(definition)} maxHeight={Number.MAX_SAFE_INTEGER} />
+      {secrets.map((secret) => (
+        <p key={secret.name} className="row small">
+          <KeyRound />
+          <span>
+            <code>{secret.name}</code> {FATES[secret.fate]}
+          </span>
+        </p>
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,132 @@
+import { FileX, Plug, RotateCw, Trash2, Unplug } from "lucide-react";
+import { useState } from "react";
+import { type McpCatalog, type McpServerView, type ProjectOverview, useAction, useQueryOf } from "../api";
+import { Button, Callout, ConfirmDialog, EmptyState, Header, Loading, Menu, sentence, Tabs } from "../components";
+import { useDraft } from "../shell";
+import { Prompts, Resources } from "./Offers";
+import { ServerLog, ServerSetup } from "./ServerSetup";
+import { ServerNotice } from "./ServerStatus";
+import { ToolList } from "./ToolDetail";
+import { usersOf } from "./UsedBy";
+
+const LISTS = { tools: "Tools", resources: "Resources", prompts: "Prompts" };
+type Tab = keyof typeof LISTS | "log" | "setup";
+type Props = { server: McpServerView; project: ProjectOverview };
+
+export function ServerPane({ server, project }: Props) {
+  const args = { server: server.name };
+  const [tab, setTab] = useDraft<Tab>(`tools:tab:${server.name}`, "tools");
+  const [removing, setRemoving] = useState(false);
+  const catalog = useQueryOf("mcp_catalog", args, ["tools"]).data;
+  const connect = useAction("connect_mcp_server");
+  const restart = useAction("restart_mcp_server", { onSuccess: connect.reset });
+  // A start that is cut short fails, which is no news to whoever stopped it.
+  const forgetErrors = () => [connect.reset(), restart.reset()];
+  const stop = useAction("stop_mcp_server", { onSuccess: forgetErrors });
+  const isOpen = server.state.kind !== "stopped";
+  const isStarting = connect.isPending || restart.isPending || server.state.kind === "starting";
+
+  const tabs = [
+    ...(["tools", "resources", "prompts"] as const).map((value) => ({
+      value,
+      label: catalog ? `${LISTS[value]} ${catalog[value].length}` : LISTS[value],
+    })),
+    { value: "log", label: "Log" },
+    { value: "setup", label: "Setup" },
+  ] as const;
+  const unconnected = (
+    <EmptyState
+      icon={Plug}
+      title="Connect to see what it offers"
+      action={
+        <Button
+          variant="primary"
+          onClick={() => (isOpen && server.state.kind !== "running" ? restart : connect).mutate(args)}
+        >
+          Connect
+        </Button>
+      }
+    >
+      {server.trusted ? "It stays connected until you stop it or quit." : "You review its definition before it runs."}
+    </EmptyState>
+  );
+
+  return (
+    <>
+      <Header title={server.name} detail={<span className="mono">{server.target}</span>} level={2}>
+        {isOpen && (
+          <Button variant="ghost" icon={RotateCw} onClick={() => restart.mutate(args)}>
+            Restart
+          </Button>
+        )}
+        {isOpen && (
+          <Button variant="ghost" icon={Unplug} onClick={() => stop.mutate(args)}>
+            Stop
+          </Button>
+        )}
+        <Menu
+          label="More actions"
+          items={[{ label: "Remove server", icon: Trash2, danger: true, onSelect: () => setRemoving(true) }]}
+        />
+      </Header>
+      {server.problem ? (
+        <EmptyState
+          icon={FileX}
+          title="This entry cannot be used"
+          action={<Button onClick={() => setRemoving(true)}>Remove it</Button>}
+        >
+          {sentence(server.problem)}
+        </EmptyState>
+      ) : (
+        <>
+          <Tabs<Tab> label="View" value={tab} options={tabs} onChange={setTab} />
+          <ServerNotice server={server} error={connect.error ?? restart.error} onOpen={setTab} />
+          {catalog?.problems.map((problem) => (
+            <Callout key={problem} tone="refused">
+              {sentence(problem)}
+            </Callout>
+          ))}
+          {tab === "log" ? (
+            <ServerLog server={server.name} />
+          ) : tab === "setup" ? (
+            <ServerSetup server={server} info={catalog?.info} project={project} />
+          ) : catalog ? (
+            <Offered list={tab} server={server} catalog={catalog} project={project} />
+          ) : isStarting ? (
+            <Loading label={`Starting ${server.name}`} />
+          ) : (
+            server.state.kind !== "signingIn" && unconnected
+          )}
+        </>
+      )}
+      {removing && <RemoveDialog server={server.name} project={project} onClose={() => setRemoving(false)} />}
+    </>
+  );
+}
+
+function Offered({ list, server, catalog, project }: Props & { list: keyof typeof LISTS; catalog: McpCatalog }) {
+  if (list === "resources") return <Resources server={server.name} resources={catalog.resources} />;
+  if (list === "prompts") return <Prompts server={server.name} prompts={catalog.prompts} />;
+  return <ToolList server={server.name} tools={catalog.tools} rules={project.toolRules} />;
+}
+
+function RemoveDialog({ server, project, onClose }: { server: string; project: ProjectOverview; onClose: () => void }) {
+  const remove = useAction("remove_mcp_server", { onSuccess: onClose });
+  const users = usersOf(project, `mcp:${server}`);
+  return (
+    <ConfirmDialog
+      title={`Remove ${server}?`}
+      confirmLabel="Remove"
+      danger
+      busy={remove.isPending}
+      error={remove.error}
+      onConfirm={() => remove.mutate({ server })}
+      onClose={onClose}
+    >
+      <p>
+        It is stopped and taken out of mcp.json, and its secrets and sign-in are deleted. Its marks in tools.json stay.
+      </p>
+      {users.length > 0 && <Callout tone="waiting">It is used by {users.map(({ name }) => name).join(", ")}.</Callout>}
+    </ConfirmDialog>
+  );
+}

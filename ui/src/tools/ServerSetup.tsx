@@ -1,0 +1,135 @@
+import { ScrollText } from "lucide-react";
+import { useEffect, useState } from "react";
+import { type McpServerInfo, type McpServerView, type ProjectOverview, useAction, useQueryOf } from "../api";
+import {
+  Body,
+  Button,
+  Callout,
+  CodeBlock,
+  CopyButton,
+  Details,
+  EmptyState,
+  ErrorNote,
+  Field,
+  Loaded,
+  Section,
+  TextInput,
+  Toolbar,
+} from "../components";
+import { toast } from "../shell";
+import { UsedBy } from "./UsedBy";
+
+const LOG_REFRESH_MS = 1000;
+
+type Props = { server: McpServerView; info?: McpServerInfo; project: ProjectOverview };
+
+export function ServerSetup({ server, info, project }: Props) {
+  const secrets = Object.entries(server.secrets);
+  const signOut = useAction("mcp_sign_out");
+  const signedIn = (
+    <span className="row">
+      Signed in
+      <Button busy={signOut.isPending} onClick={() => signOut.mutate({ server: server.name })}>
+        Sign out
+      </Button>
+    </span>
+  );
+  return (
+    <Body>
+      <Details
+        items={{
+          "Used by": <UsedBy project={project} capability={`mcp:${server.name}`} />,
+          Software: info?.name && `${info.name} ${info.version ?? ""}`,
+          "MCP revision": info?.protocolVersion,
+          OAuth: server.signedIn && signedIn,
+        }}
+      />
+      <ErrorNote error={signOut.error} />
+      {secrets.length > 0 && (
+        <Section
+          title="Secrets"
+          hint="Kept in your keychain or vault, and never shown. A new value restarts the server."
+        >
+          {secrets.map(([name, isSet]) => (
+            <SecretForm key={name} name={name} isSet={!!isSet} />
+          ))}
+        </Section>
+      )}
+      <Section title="Definition" hint="To change it, edit mcp.json or paste a new one under the same name.">
+        {server.hasPlainSecret && (
+          <Callout tone="waiting" title="mcp.json holds a secret in plain text">
+            It is masked here. Paste the file into “Add servers” and replace this server to move the secret out.
+          </Callout>
+        )}
+        <CodeBlock text={server.definition} />
+      </Section>
+    </Body>
+  );
+}
+
+function SecretForm({ name, isSet }: { name: string; isSet: boolean }) {
+  const [value, setValue] = useState("");
+  const save = useAction("set_mcp_secret", {
+    onSuccess: () => {
+      setValue("");
+      toast(`Stored ${name}`);
+    },
+  });
+  return (
+    <form
+      className="tools-line"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate({ name, value });
+      }}
+    >
+      <Field label={name} error={save.error?.message}>
+        <TextInput
+          type="password"
+          placeholder={isSet ? "Stored. Type a new value to replace it" : "No value yet"}
+          value={value}
+          onChange={setValue}
+        />
+      </Field>
+      <Button type="submit" aria-label={`Store ${name}`} disabled={!value} busy={save.isPending}>
+        Store
+      </Button>
+    </form>
+  );
+}
+
+export function ServerLog({ server }: { server: string }) {
+  const log = useQueryOf("mcp_log", { server }, ["tools"]);
+  const [filter, setFilter] = useState("");
+  const { refetch } = log;
+  useEffect(() => {
+    const timer = setInterval(refetch, LOG_REFRESH_MS);
+    return () => clearInterval(timer);
+  }, [refetch]);
+  return (
+    <Loaded query={log}>
+      {(lines) => {
+        if (lines.length === 0)
+          return (
+            <EmptyState icon={ScrollText} title="Nothing logged">
+              Its last 500 lines show here, with secrets masked.
+            </EmptyState>
+          );
+        const text = lines.filter((line) => line.toLowerCase().includes(filter.toLowerCase())).join("\n");
+        return (
+          <>
+            <Toolbar>
+              <div className="grow">
+                <TextInput aria-label="Filter the log" placeholder="Filter" value={filter} onChange={setFilter} />
+              </div>
+              <CopyButton text={text} label="Copy the log" />
+            </Toolbar>
+            <div className="tools-log" role="log" aria-label="Server log">
+              <pre>{text || `No line has “${filter}”.`}</pre>
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,44 @@
+import type { McpCatalogTool, ProjectOverview, ToolRule } from "../api";
+import { Callout, CodeBlock, describeMark, sentence } from "../components";
+import { Browser } from "./Browser";
+import { CallSection } from "./CallSection";
+import { MarkSection } from "./MarkSection";
+
+type Props = { server: string; tools: McpCatalogTool[]; rules: ProjectOverview["toolRules"] };
+
+export function ToolList({ server, tools, rules }: Props) {
+  const idOf = ({ name }: McpCatalogTool) => `${server}/${name}`;
+  return (
+    <Browser
+      server={server}
+      noun="tools"
+      items={tools}
+      row={(tool) => ({
+        id: tool.name,
+        title: tool.name,
+        description: tool.description,
+        detail: tool.problem ? "has a problem" : (describeMark(rules[idOf(tool)]) ?? "unmarked, so it asks"),
+      })}
+    >
+      {(tool) => <ToolDetail id={idOf(tool)} tool={tool} rule={rules[idOf(tool)]} />}
+    </Browser>
+  );
+}
+
+function ToolDetail({ id, tool, rule }: { id: string; tool: McpCatalogTool; rule?: ToolRule }) {
+  return (
+    <>
+      {tool.problem && (
+        <Callout tone="refused" title="Agents are not offered this tool">
+          {sentence(tool.problem)}.
+        </Callout>
+      )}
+      <CallSection id={id} form={tool.form} rule={rule} />
+      <MarkSection key={JSON.stringify(rule)} id={id} tool={tool} rule={rule} />
+      <details className="tools-more">
+        <summary>Input schema</summary>
+        <CodeBlock text={JSON.stringify(tool.inputSchema, null, 2)} />
+      </details>
+    </>
+  );
+}
