@@ -8,6 +8,7 @@ mod forks;
 mod identities;
 mod layers;
 mod mandates;
+mod market;
 mod policy;
 mod providers;
 mod remote;

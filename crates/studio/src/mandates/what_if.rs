@@ -105,7 +105,7 @@ impl Studio {
     }
 
     /// The project's agent that runs as `holder`, if there is one.
-    pub(super) fn agent_holding(&self, holder: &Did, directory: &Directory) -> Option<Arc<Agent>> {
+    pub(crate) fn agent_holding(&self, holder: &Did, directory: &Directory) -> Option<Arc<Agent>> {
         let runs_as_holder =
             |agent: &Arc<Agent>| directory.identity_of(agent).is_some_and(|identity| identity.party.did == *holder);
         let namesake = self.project.agent(&directory.party(holder).name).ok().filter(runs_as_holder);

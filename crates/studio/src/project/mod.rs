@@ -1,9 +1,12 @@
 //! A project is a folder of plain files. It is read as it is on disk, and reading it runs nothing.
 
 mod agent;
+mod agent_templates;
 mod document;
 mod editing;
 pub(crate) mod files;
+mod offer;
+mod skills;
 mod starter;
 mod tool_rules;
 mod trust;
@@ -19,9 +22,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use agent::{Agent, CheckedAgent, Engine};
+pub use agent_templates::AgentTemplate;
 pub use document::Problem;
 pub(crate) use document::suggestion;
 pub use editing::{AgentCheck, AgentSource, AgentSummary, ProjectOverview};
+pub(crate) use offer::{Offer, OfferCall, OfferPrice};
 pub use starter::Starter;
 pub use tool_rules::{ToolPrice, ToolRule};
 pub use trust::TrustItem;
@@ -30,8 +35,8 @@ use self::document::Document;
 use self::files::ParsedFiles;
 use crate::{Error, Result};
 
-pub(crate) const FOLDERS: [&str; 3] = ["agents", "mandates", "skills"];
-const SERVERS: (&str, &str) = ("mcp.json", "mcpServers");
+pub(crate) const FOLDERS: [&str; 4] = ["agents", "mandates", "sagas", "skills"];
+pub(crate) const SERVERS: (&str, &str) = ("mcp.json", "mcpServers");
 const TOOL_RULES: (&str, &str) = ("tools.json", "tools");
 
 pub(crate) struct Project {
@@ -43,6 +48,8 @@ pub(crate) struct Project {
 pub(crate) struct Entries<T> {
     /// Each with its JSON, which is what the user trusts.
     pub good: BTreeMap<String, (T, Value)>,
+    /// Broken ones too, in the order of the file.
+    pub names: Vec<String>,
     pub problems: Vec<Problem>,
 }
 
@@ -171,10 +178,6 @@ impl Project {
         self.entries(TOOL_RULES)
     }
 
-    pub fn skill(&self, name: &str) -> Result<String> {
-        files::read_required(&self.path_of("skills", name, "md")?.with_extension("").join("SKILL.md"))
-    }
-
     /// Checked on its own, since what it refers to can change without it.
     fn checked_agent(&self, path: &Path) -> Arc<CheckedAgent> {
         self.parsed.get(path, |text| match text {
@@ -203,10 +206,10 @@ impl Project {
 
     fn entries<T: DeserializeOwned + Send + Sync + 'static>(&self, (file, section): (&str, &str)) -> Arc<Entries<T>> {
         self.parsed.get(&self.root.join(file), |text| {
-            let broken = |problem| Entries { good: BTreeMap::new(), problems: vec![problem] };
+            let broken = |problem| Entries { good: BTreeMap::new(), names: Vec::new(), problems: vec![problem] };
             match text {
                 Err(error) => broken(Problem::at("", 0, error.message)),
-                Ok(None) => Entries { good: BTreeMap::new(), problems: Vec::new() },
+                Ok(None) => Entries { good: BTreeMap::new(), names: Vec::new(), problems: Vec::new() },
                 Ok(Some(text)) => {
                     Document::parse(&text).map_or_else(broken, |document| Entries::read(document, section))
                 }
@@ -223,6 +226,7 @@ impl<T: DeserializeOwned> Entries<T> {
         {
             document.error(&[section], format!("the entries belong in an object named {section:?}"));
         }
+        let names = listed.iter().flat_map(|listed| listed.keys().cloned()).collect();
         let mut good = BTreeMap::new();
         for (name, json) in listed.into_iter().flatten() {
             // Whole or not at all: a rule read without its misspelt half could be looser than was meant.
@@ -231,7 +235,7 @@ impl<T: DeserializeOwned> Entries<T> {
                 Err(_) => drop(document.read::<T>(&[section, &name])),
             }
         }
-        Self { good, problems: document.problems }
+        Self { good, names, problems: document.problems }
     }
 
     /// The entry, or why `file` has no usable one.

@@ -40,7 +40,7 @@ pub use history::RunDetail;
 pub use inbox::WaitingApproval;
 pub use least_privilege::Proposal;
 pub(crate) use lone_call::LoneCall;
-pub(crate) use remote::{Callee, bearer_secret};
+pub(crate) use remote::{Callee, DEFAULT_CAPABILITY, bearer_secret};
 pub(crate) use run::{Run, RunSetup, Scope};
 pub(crate) use start::token_budget;
 pub use start::{Overrides, RunRequest, StartedRun};
