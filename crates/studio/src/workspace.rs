@@ -1,5 +1,6 @@
 //! Which project the window has open, and how far a new user has come.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use authority::{Origin, PaymentState};
@@ -38,6 +39,8 @@ pub struct Progress {
     pub has_answered: bool,
     pub has_real_model: bool,
     pub has_published: bool,
+    /// The newest live root mandates that a person granted, as ids by their holders' DIDs.
+    pub granted: BTreeMap<String, String>,
 }
 
 impl Studio {
@@ -95,7 +98,7 @@ impl Studio {
 
     pub async fn workspace(&self) -> Result<Workspace> {
         let root = self.project.root();
-        let recent = self.recent_projects().await?.into_iter().filter(|project| project != root);
+        let recent = self.recent_projects().await?.into_iter().filter(|project| project != root && !project.ends_with(EXAMPLE_FOLDER));
         Ok(Workspace {
             project_name: root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned(),
             project_path: root.display().to_string(),
@@ -116,7 +119,11 @@ impl Studio {
             sqlx::query_as(query).bind(Origin::Granted).bind(PaymentState::Spent).bind(crate::hub::PUBLISHED_SETTING);
         let (has_granted, has_delegated, has_spent, was_denied, has_answered, has_published) =
             query.fetch_one(self.store.reader()).await?;
+        let roots = "SELECT grantee, id FROM mandates WHERE parent_id IS NULL AND origin = ? AND ends_at > ? AND revoked_at IS NULL
+                     ORDER BY seq DESC LIMIT 20";
+        let roots = sqlx::query_as(roots).bind(Origin::Granted).bind(crate::now().millis()).fetch_all(self.store.reader()).await?;
         Ok(Progress {
+            granted: roots.into_iter().rev().collect(),
             has_identity: self.directory().await?.person().is_some(),
             has_real_model: self
                 .project

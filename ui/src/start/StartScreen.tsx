@@ -25,11 +25,10 @@ export function StartScreen() {
 
 function Guide({ workspace, done }: { workspace: Workspace; done: GuideProgress }) {
   const project = useQueryOf("project", {}, ["project", "identities"]);
-  const mandates = useQueryOf("mandates", {}, ["mandates"]);
-  const steps = stepsFor(workspace.isExample, project.data?.agents ?? [], mandates.data ?? []);
+  const steps = stepsFor(workspace.isExample, project.data?.agents ?? [], done.granted);
   const next = steps.find(({ milestone }) => !done[milestone]);
-  // Until both are read, a button would not know where to lead.
-  const ready = !project.isPending && !mandates.isPending;
+  // Until the project is read, a button would not know where to lead.
+  const ready = !project.isPending;
   const title = workspace.isExample ? "A first trip, with no account, API key or network" : "First steps";
 
   return (
@@ -40,7 +39,7 @@ function Guide({ workspace, done }: { workspace: Workspace; done: GuideProgress 
           {steps.filter(({ milestone }) => done[milestone]).length} of {steps.length} done
         </span>
       </div>
-      <ErrorNote error={project.error ?? mandates.error} />
+      <ErrorNote error={project.error} />
       {!next && (
         <Callout
           tone="ok"

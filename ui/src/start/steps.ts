@@ -1,15 +1,17 @@
-import type { AgentSummary, GuideProgress, MandateView } from "../api";
+import type { AgentSummary, GuideProgress } from "../api";
 import type { Route } from "../shell";
 
+type Milestone = Exclude<keyof GuideProgress, "granted">;
+
 export type Step = {
-  milestone: keyof GuideProgress;
+  milestone: Milestone;
   title: string;
   text: string;
   /** Absent for the step that is done on this screen. */
   button?: { label: string; to: Route };
 };
 
-type Wording = Record<keyof GuideProgress, [title: string, text: string]>;
+type Wording = Record<Milestone, [title: string, text: string]>;
 
 const ANY_PROJECT: Wording = {
   hasIdentity: [
@@ -50,14 +52,13 @@ const EXAMPLE: Wording = {
 };
 
 /** The guided path. Each button leads to its screen with the agent, mandate and message filled in. */
-export function stepsFor(isExample: boolean, agents: AgentSummary[], mandates: MandateView[]): Step[] {
+export function stepsFor(isExample: boolean, agents: AgentSummary[], granted: GuideProgress["granted"]): Step[] {
   const runnable = agents.filter(({ manifest, remote }) => manifest && !remote);
-  const roots = mandates.filter(({ parentId, origin, state }) => !parentId && origin === "granted" && state === "live");
-  const rootOf = (agent?: AgentSummary) => roots.find(({ grantee }) => grantee.did === agent?.identity?.party.did);
+  const rootOf = (agent?: AgentSummary) => granted[agent?.identity?.party.did ?? ""];
   const named = (wanted: string) => runnable.find(({ name }) => isExample && name === wanted);
   const lead = named("orchestrator") ?? runnable.find(rootOf) ?? runnable[0];
   const worker = (named("flights") ?? lead)?.name;
-  const mandate = rootOf(lead)?.id;
+  const mandate = rootOf(lead);
 
   const withAgent = (label: string, to: Route) =>
     lead ? { label, to } : { label: "Add an agent first", to: { screen: "agents" } satisfies Route };
@@ -71,7 +72,7 @@ export function stepsFor(isExample: boolean, agents: AgentSummary[], mandates: M
       ...(isExample && { message }),
     });
 
-  const buttons: Record<keyof GuideProgress, Step["button"]> = {
+  const buttons: Record<Milestone, Step["button"]> = {
     hasIdentity: undefined,
     hasGranted: grant("Grant a mandate"),
     hasDelegated: withMandate("Open the mandate", { screen: "mandates", id: mandate }),
@@ -81,7 +82,7 @@ export function stepsFor(isExample: boolean, agents: AgentSummary[], mandates: M
     hasRealModel: withAgent("Choose a model", { screen: "agents", name: worker, focus: "provider" }),
     hasPublished: withAgent("Serve and publish", { screen: "hub", agent: worker }),
   };
-  return (Object.keys(buttons) as (keyof GuideProgress)[]).map((milestone) => {
+  return (Object.keys(buttons) as (Milestone)[]).map((milestone) => {
     const [title, text] = (isExample ? EXAMPLE : ANY_PROJECT)[milestone];
     return { milestone, title, text, button: buttons[milestone] };
   });
