@@ -31,6 +31,10 @@ pub struct Action {
     /// Why the project's own rules refuse it, whatever the mandate says.
     pub objection: Option<String>,
     pub run_id: Option<String>,
+    /// A new id for its payment, from a caller that must be able to find the payment after a crash.
+    pub payment_id: Option<String>,
+    /// It carries out a saga step that has passed the guard, so its capability's gates and counts have been applied.
+    pub is_part_of_step: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -87,6 +91,6 @@ impl Action {
 
     /// The ids whose gates and counts apply. Searching for flights does not use up "book-flights, once".
     pub(crate) fn counted_names(&self) -> impl Iterator<Item = &String> {
-        self.names().filter(|name| self.acts() || **name == self.id)
+        self.names().filter(|name| (self.acts() && !self.is_part_of_step) || **name == self.id)
     }
 }

@@ -122,7 +122,8 @@ impl Authority {
     /// runs that delegate at once must share one cap. Says whether it was recorded.
     pub async fn record_first_child(&self, chain: &VerifiedChain, now: Timestamp) -> Result<bool> {
         let mut transaction = self.store.begin().await?;
-        let siblings = sqlx::query_scalar("SELECT count(*) FROM mandates WHERE parent_id = ? AND grantee = ?");
+        let siblings = "SELECT count(*) FROM mandates WHERE parent_id = ? AND grantee = ? AND origin != 'received'";
+        let siblings = sqlx::query_scalar(siblings);
         let siblings = siblings.bind(&chain.leaf().parent_id).bind(chain.leaf().grantee.as_str());
         if siblings.fetch_one(&mut *transaction).await? {
             return Ok(false);

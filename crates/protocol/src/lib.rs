@@ -16,6 +16,7 @@ pub mod message;
 pub mod money;
 pub mod nonce;
 pub mod presentation;
+pub mod receipt;
 pub mod request_signature;
 pub mod time;
 pub mod web_did;

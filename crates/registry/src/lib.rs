@@ -4,6 +4,7 @@ mod client;
 pub mod content_id;
 mod hub;
 mod record;
+mod reputation;
 pub mod web;
 
 pub use client::{
@@ -12,3 +13,4 @@ pub use client::{
 };
 pub use hub::{LocalHub, generate_api_key};
 pub use record::{ListingText, RecordVisibility, RegistryRecord};
+pub use reputation::{Dealing, Reputation};

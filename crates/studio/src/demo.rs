@@ -1,14 +1,16 @@
 //! The main job, start to end, on the travel example's scripted agents.
 
-use authority::Verdict;
+use authority::{Answer, Verdict};
 use protocol::mandate::{Terms, Typed};
 use serde::Serialize;
 
 use crate::hub::PublishRequest;
 use crate::identity::NewIdentity;
 use crate::mandates::{GuardAnswer, MandateDetail, MandateDraft};
+use crate::market::Statement;
 use crate::project::Starter;
 use crate::runtime::{ApprovalMode, RunDetail, RunRequest};
+use crate::sagas::{SagaDetail, SagaRequest, SagaState};
 use crate::serving::ServeRequest;
 use crate::{Error, Options, Result, Studio};
 
@@ -22,6 +24,11 @@ pub struct Demo {
     pub run_id: String,
     pub denied: Vec<GuardAnswer>,
     pub did_hash: String,
+    /// It commits after an approval.
+    pub saga: SagaDetail,
+    /// It fails at the hotel, and refunds the flight.
+    pub failed_saga: SagaDetail,
+    pub statement: Statement,
     #[serde(skip)]
     pub mandate: MandateDetail,
     #[serde(skip)]
@@ -82,7 +89,14 @@ async fn perform(studio: &Studio) -> Result<Demo> {
     let request = PublishRequest { agent: serving.agent, endpoint: serving.url, include_prompt: false };
     let published = studio.publish_locally(&request).await?;
     let mandate = studio.mandate(&child.id).await?;
+
+    let terms = studio.mandate_template("whole-trip")?.terms;
+    let budget =
+        studio.issue_mandate(MandateDraft { to: "personal".to_owned(), terms, ..MandateDraft::default() }).await?;
     Ok(Demo {
+        saga: run_saga(studio, "holiday", &budget.id, SagaState::Committed).await?,
+        failed_saga: run_saga(studio, "penthouse", &budget.id, SagaState::Failed).await?,
+        statement: studio.statement().await?,
         chain: child.chain,
         run_id: summary.id,
         denied,
@@ -91,4 +105,21 @@ async fn perform(studio: &Studio) -> Result<Demo> {
         run,
         manifest_cid: published.manifest_cid,
     })
+}
+
+/// The traveller approves whatever it asks.
+async fn run_saga(studio: &Studio, file: &str, mandate: &str, expected: SagaState) -> Result<SagaDetail> {
+    let request = SagaRequest { file: file.to_owned(), mandate: Some(mandate.to_owned()), ..SagaRequest::default() };
+    let id = studio.start_saga(request).await?;
+    studio.sagas_at_rest().await;
+    for question in studio.saga(&id).await?.steps.into_iter().filter_map(|step| step.question) {
+        studio.answer_approval(&question.id, Answer::Approve).await?;
+    }
+    studio.sagas_at_rest().await;
+    let saga = studio.saga_with_receipts(&id).await?;
+    if saga.summary.state != expected {
+        let reason = saga.summary.reason.unwrap_or_default();
+        return Err(Error::failed(format!("the saga {file} ended {:?}: {reason}", saga.summary.state)));
+    }
+    Ok(saga)
 }

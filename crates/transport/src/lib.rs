@@ -18,7 +18,7 @@ pub use endpoint::{Endpoint, EndpointError};
 pub use identity::{KeyResolver, MemoryNonces, NonceStore, NonceStoreError, SelfCertifyingOnly, Signer};
 pub use listener::ServerHandle;
 pub use net::NetError;
-pub use server::{Agent, AgentServer, Events, FunctionAgent, Inbound, Refusal, ServerAuth};
+pub use server::{Agent, AgentServer, Answering, Events, FunctionAgent, Inbound, Refusal, ServerAuth};
 pub use wire::{ReportedUsage, ResumeBody, ResumeDecision, RunBody, RunReply, StreamEvent};
 
 /// Servers answer 413 above this, and clients do not send more.

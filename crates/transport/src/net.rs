@@ -93,7 +93,7 @@ pub async fn read_reason(response: Response, secret: Option<&str>) -> String {
 }
 
 /// Another machine's text, made safe for a terminal and short enough for a message.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.trim().chars().take(MAX_ERROR_CHARS).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }
 

@@ -23,6 +23,9 @@ pub enum ServerConfig {
 #[serde(rename_all = "lowercase")]
 pub enum Builtin {
     Travel,
+    Hotels,
+    Calendar,
+    Forecasts,
 }
 
 /// One of `command`, `url` and `builtin`. Keys that other apps add are ignored.

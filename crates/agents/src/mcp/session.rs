@@ -12,7 +12,7 @@ use rmcp::{ClientCacheConfig, ClientHandler, ClientLifecycleMode, ClientServiceE
 use super::http::ServerUrl;
 use super::log::ServerLog;
 use super::stdio::ServerProcess;
-use super::{Builtin, CallError, ConnectOptions, McpError, ServerConfig, http, oauth, travel};
+use super::{CallError, ConnectOptions, McpError, ServerConfig, http, oauth, travel};
 
 const CURRENT_REVISION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 
@@ -32,8 +32,8 @@ impl Session {
                 (service, Some(process))
             }
             ServerConfig::Http { url, headers } => (open_http(url, headers, options, log).await?, None),
-            ServerConfig::Builtin(Builtin::Travel) => {
-                let opened = handshake(travel::start(), ClientLifecycleMode::Initialize, log).await;
+            ServerConfig::Builtin(server) => {
+                let opened = handshake(travel::start(*server), ClientLifecycleMode::Initialize, log).await;
                 (opened.map_err(|error| explain(&error, log))?, None)
             }
         };

@@ -21,6 +21,7 @@ pub use error::{ModelError, ModelFailure};
 pub use hosted::{HostedModel, ModelConfig, ModelLimits};
 pub use provider::{Provider, UnknownProvider};
 pub use script::{Script, ScriptCall, ScriptRule, ScriptStep};
+pub use template::Placeholders;
 
 /// Receives each piece of a reply's text as it arrives.
 pub type OnText<'a> = dyn FnMut(&str) + Send + 'a;

@@ -1,19 +1,23 @@
-//! The placeholders of a script. Text that is put in is never looked at again.
+//! The placeholders of a script or an offer. Text that is put in is never looked at again.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{ModelError, ToolResult};
 
-pub(super) struct Placeholders<'a> {
-    message: &'a str,
-    result: Value,
+pub struct Placeholders {
+    values: Value,
     /// The result as the tool wrote it.
-    pub result_text: String,
+    pub(super) result_text: String,
 }
 
-impl<'a> Placeholders<'a> {
+impl Placeholders {
+    /// `values` has a member for each name that a placeholder may start with.
+    pub fn of(values: Value) -> Self {
+        Self { result_text: values["result"].to_string(), values }
+    }
+
     /// The results of parallel calls form a list, in the order of the calls.
-    pub fn new(message: &'a str, results: &[&ToolResult]) -> Self {
+    pub(super) fn new(message: &str, results: &[&ToolResult]) -> Self {
         let parse =
             |result: &&ToolResult| serde_json::from_str(&result.content).unwrap_or_else(|_| (*result.content).into());
         let (result, result_text) = match results {
@@ -25,12 +29,12 @@ impl<'a> Placeholders<'a> {
                 (list, text)
             }
         };
-        Self { message, result, result_text }
+        Self { values: json!({"message": message, "result": result}), result_text }
     }
 
-    pub fn fill_text(&self, template: &str) -> Result<String, ModelError> {
+    pub(super) fn fill_text(&self, template: &str) -> Result<String, ModelError> {
         let (mut filled, mut rest) = (String::new(), template);
-        while let Some((before, name, after)) = next_placeholder(rest) {
+        while let Some((before, name, after)) = self.next_placeholder(rest) {
             filled += before;
             match self.value_of(name)? {
                 _ if name == "result" => filled += &self.result_text,
@@ -45,7 +49,7 @@ impl<'a> Placeholders<'a> {
     /// A string that is one placeholder and nothing else takes the type of what it stands for.
     pub fn fill(&self, template: &Value) -> Result<Value, ModelError> {
         match template {
-            Value::String(text) => match next_placeholder(text) {
+            Value::String(text) => match self.next_placeholder(text) {
                 Some(("", name, "")) => self.value_of(name),
                 _ => self.fill_text(text).map(Value::from),
             },
@@ -56,22 +60,19 @@ impl<'a> Placeholders<'a> {
     }
 
     fn value_of(&self, name: &str) -> Result<Value, ModelError> {
-        if name == "message" {
-            return Ok(self.message.into());
-        }
-        let found = name.split('.').skip(1).try_fold(&self.result, |value, key| match value {
+        let found = name.split('.').try_fold(&self.values, |value, key| match value {
             Value::Array(items) => items.get(key.parse::<usize>().ok()?),
             other => other.get(key),
         });
         found.cloned().ok_or_else(|| ModelError::Placeholder(name.to_owned()))
     }
-}
 
-/// The text before the first placeholder, its name, and the text after it. Other braces are plain text.
-fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
-    text.match_indices('{').find_map(|(start, _)| {
-        let (name, after) = text[start..].strip_prefix("{{")?.split_once("}}")?;
-        let name = name.trim();
-        (name == "message" || name == "result" || name.starts_with("result.")).then_some((&text[..start], name, after))
-    })
+    /// The text before the first placeholder, its name, and the text after it. Other braces are plain text.
+    fn next_placeholder<'a>(&self, text: &'a str) -> Option<(&'a str, &'a str, &'a str)> {
+        text.match_indices('{').find_map(|(start, _)| {
+            let (name, after) = text[start..].strip_prefix("{{")?.split_once("}}")?;
+            let name = name.trim();
+            self.values.get(name.split('.').next()?).map(|_| (&text[..start], name, after))
+        })
+    }
 }

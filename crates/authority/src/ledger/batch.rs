@@ -68,7 +68,8 @@ impl Batch {
         if decision.verdict != Verdict::Allow {
             return Ok((Ruling { decision, permit: None }, is_new));
         }
-        let payment_id = action.amount().map(|_| uuid::Uuid::now_v7().to_string());
+        let new_id = || action.payment_id.clone().unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+        let payment_id = action.amount().map(|_| new_id());
         if let Some(id) = &payment_id {
             self.open_payment(id, &chain, action, now);
         }

@@ -13,6 +13,15 @@ pub enum AgentCommand {
     Check { file: String },
     /// List the project's agents
     List,
+    /// Add an agent to the project, with the servers, tool rules and agents that it needs
+    New {
+        name: String,
+        /// One of `agent templates`
+        #[arg(long, value_name = "NAME", default_value = "echo")]
+        template: String,
+    },
+    /// List the agents that a new one can start from
+    Templates,
     /// Serve an agent on loopback until interrupted
     Serve {
         agent: String,
@@ -48,6 +57,14 @@ impl AgentCommand {
                     rows,
                     "This folder has no agents. Make a project with `studioctl init`.",
                 )
+            }),
+            Self::New { name, template } => {
+                let path = studio.add_agent_from_template(&name, &template).await?.path;
+                output.show(&json!({"path": path}), |_| format!("Wrote {}", plain(&path)))
+            }
+            Self::Templates => output.show(&studio.agent_templates(), |templates| {
+                let rows = templates.iter().map(|template| [template.name.clone(), template.description.clone()]);
+                table(["TEMPLATE", "DESCRIPTION"], rows, "")
             }),
             Self::Serve { agent, port, auth, mandate } => {
                 let (mandate, bearer) =

@@ -1,6 +1,7 @@
 use studio::Result;
 
 use super::mandate::render_chain;
+use super::{saga, statement};
 use crate::output::{Exit, Output, STRONG, paint, plain};
 use crate::trace;
 
@@ -14,6 +15,9 @@ pub async fn run(output: Output) -> Result<Exit> {
                 "Published to the built-in hub".to_owned(),
                 format!("didHash   {}\nmanifest  {}", demo.did_hash, demo.manifest_cid),
             ),
+            ("A saga that commits after an approval".to_owned(), saga::text::with_timeline(&demo.saga)),
+            ("A saga that fails at the hotel".to_owned(), saga::text::with_timeline(&demo.failed_saga)),
+            ("Who owes whom".to_owned(), statement::render(&demo.statement)),
         ];
         sections.map(|(title, body)| format!("{}\n{body}\n", paint(STRONG, title))).join("\n")
     })

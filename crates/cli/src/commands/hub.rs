@@ -22,6 +22,8 @@ pub enum HubCommand {
     },
     /// Print an agent's record and its verified manifest
     Resolve { did: String },
+    /// How an agent has done in your own sagas
+    Reputation { who: String },
     /// Remove your agent's record. Its manifest stays pinned
     Withdraw { did: String },
 }
@@ -76,8 +78,20 @@ impl HubCommand {
                 let resolved = studio.resolve_agent(&did).await?;
                 let mut record = json!(resolved.record);
                 record["manifest"] = resolved.manifest;
+                record["ownReputation"] = json!(studio.reputation(&did).await?);
                 output.show(&record, |record| plain(format!("{record:#}")))
             }
+            Self::Reputation { who } => output.show(&studio.reputation(&who).await?, |known| {
+                format!(
+                    "{} of 10000: {} committed, {} compensated, {} failed; answered {} of {} requests for a quote",
+                    known.score,
+                    known.committed,
+                    known.compensated,
+                    known.failed,
+                    known.quotes_answered,
+                    known.quotes_asked
+                )
+            }),
             Self::Withdraw { did } => {
                 studio.withdraw(&did).await?;
                 output.show(&json!({"did": did, "withdrawn": true}), |_| format!("Withdrew {}", plain(&did)))

@@ -16,6 +16,10 @@ pub enum LedgerCommand {
         #[arg(long, default_value = "month", value_parser = input::choice::<SpendPeriod>)]
         period: SpendPeriod,
     },
+    /// Who owes whom, net of refunds. No real money moves
+    Statement,
+    /// A payment's signed receipt, and its refund's
+    Receipt { payment: String },
     /// Say how much of a hold was really spent; the rest is released
     Settle {
         payment: String,
@@ -75,6 +79,8 @@ impl LedgerCommand {
                     paint(STRONG, format!("{} held", ledger.held_usd))
                 )
             }),
+            Self::Statement => super::statement::statement(studio, output).await,
+            Self::Receipt { payment } => super::statement::receipt(&payment, studio, output).await,
             Self::Settle { payment, spent } => {
                 studio.settle_hold(&payment, &spent).await?;
                 output.show(&json!({"id": payment, "settled": true}), |_| format!("Settled {}", plain(&payment)))

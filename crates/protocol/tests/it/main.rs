@@ -5,4 +5,5 @@ mod key_file;
 mod mandates;
 mod manifest;
 mod message;
+mod receipt;
 mod web_did;

@@ -13,6 +13,7 @@ use serde_with::skip_serializing_none;
 
 use super::document::{Document, Problem, suggestion};
 use super::files::revision;
+use super::{Offer, OfferPrice};
 
 const SCRIPTED: &str = "scripted";
 /// What the official SDK's servers call themselves.
@@ -61,6 +62,8 @@ pub struct AgentSettings {
     pub script: Option<Script>,
     /// For each capability of this agent, the tools (`SERVER/TOOL`) and agents (`agent:NAME`) that it uses.
     pub provides: BTreeMap<String, Vec<String>>,
+    /// The capabilities that sagas can reserve, commit and cancel. Each provides its quote and commit tools.
+    pub offers: BTreeMap<String, Offer>,
     /// For each `agent:NAME`, the most that this agent passes on when it signs a mandate for it.
     pub delegate: BTreeMap<String, Terms>,
     /// Rules for a tool, an `agent:NAME`, a capability in `provides`, or `*` for every call. All that match apply.
@@ -98,11 +101,12 @@ impl Agent {
             Err(problem) => return CheckedAgent { agent: None, problems: vec![problem] },
         };
         let manifest: Manifest = document.read(&[]).unwrap_or_default();
-        let settings: AgentSettings = document.read(&["studio"]).unwrap_or_default();
+        let mut settings: AgentSettings = document.read(&["studio"]).unwrap_or_default();
         for (path, message) in manifest.problems() {
             document.error(&path, message);
         }
         let engine = engine(&manifest).map_err(|(field, message)| document.error(&[field], message)).ok();
+        provide_offers(&manifest, &mut settings, &mut document);
         check_settings(&manifest, &settings, &mut document);
         for (index, capability) in manifest.capabilities.iter().enumerate() {
             if let Some(message) = missing(capability.target()).filter(|_| !matches!(engine, Some(Engine::Remote(_)))) {
@@ -203,6 +207,29 @@ fn engine(manifest: &Manifest) -> Result<Engine, (&'static str, String)> {
             Ok(provider) => Ok(Engine::Hosted(provider)),
             Err(_) => Err(("provider", format!("{name:?} is not one of {}{}", listed(), suggestion(name, choices())))),
         },
+    }
+}
+
+/// Checks each offer, and adds its tools to what its capability provides. An undo needs no mandate.
+fn provide_offers(manifest: &Manifest, settings: &mut AgentSettings, document: &mut Document) {
+    for (capability, offer) in &settings.offers {
+        let provided = settings.provides.entry(capability.clone()).or_default();
+        for (field, tool) in offer.calls().map(|(field, call)| (field, &call.call)) {
+            if tool.starts_with("agent:") || !declares(manifest, tool) {
+                let message = format!("{tool} is not a tool of a server that is listed in capabilities");
+                document.error(&["studio", "offers", capability, field, "call"], message);
+            } else if field != "undo" && !provided.contains(tool) {
+                provided.push(tool.clone());
+            }
+        }
+        if matches!(&offer.price_usd, OfferPrice::Quoted(text) if !text.contains("{{")) {
+            let message = "write a number without quotes, or a placeholder such as {{quote.totalUsd}}";
+            document.error(&["studio", "offers", capability, "priceUsd"], message);
+        }
+        if !manifest.capabilities.iter().any(|listed| listed.id == *capability) {
+            let message = "it is not listed in capabilities, so a registry search will not find it";
+            document.warn(&["studio", "offers", capability], message);
+        }
     }
 }
 

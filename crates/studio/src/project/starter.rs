@@ -15,8 +15,8 @@ use super::tool_rules::ToolsFile;
 use crate::mandates::TemplateFile;
 use crate::{Error, Result, Studio};
 
-static TRAVEL: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/travel");
-static ECHO: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/echo");
+pub(super) static TRAVEL: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/travel");
+pub(super) static ECHO: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/echo");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -55,6 +55,7 @@ impl Starter {
             ("agent", schema_for!(AgentFile)),
             ("mcp", schema_for!(McpFile)),
             ("tools", schema_for!(ToolsFile)),
+            ("saga", schema_for!(orchestration::saga::SagaFile)),
             ("mandate", schema_for!(TemplateFile)),
         ];
         files.extend(schemas.map(|(name, schema)| {

@@ -48,8 +48,11 @@ impl Claim {
 
     fn of_agent(agent: &Agent) -> Self {
         let settings = &agent.settings;
-        let definition =
+        let mut definition =
             json!({"provides": settings.provides, "delegate": settings.delegate, "policy": settings.policy});
+        if !settings.offers.is_empty() {
+            definition["offers"] = json!(settings.offers);
+        }
         Self {
             is_empty: settings.provides.is_empty() && settings.delegate.is_empty() && settings.policy.is_empty(),
             ..Self::new(format!("agent {}", agent.name), &definition)
@@ -112,6 +115,17 @@ impl Studio {
 
     pub(crate) async fn require_server_trust(&self, name: &str, definition: &Value) -> Result<()> {
         self.require_claims(vec![Claim::new(format!("server {name}"), definition)]).await
+    }
+
+    /// For tools that are called with no agent: their servers, and their rules.
+    pub(crate) async fn require_tool_trust(&self, tools: &[&str]) -> Result<()> {
+        let is_about = |subject: &str, tool: &str| match subject.split_once(' ') {
+            Some(("server", name)) => tool.split_once('/').is_some_and(|(server, _)| server == name),
+            about => about == Some(("tool", tool)),
+        };
+        let mut claims = if tools.is_empty() { Vec::new() } else { self.project.claims(None) };
+        claims.retain(|claim| tools.iter().any(|tool| is_about(&claim.item.subject, tool)));
+        self.require_claims(claims).await
     }
 
     async fn require_claims(&self, claims: Vec<Claim>) -> Result<()> {

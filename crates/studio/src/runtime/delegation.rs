@@ -20,7 +20,7 @@ use crate::project::Agent;
 use crate::{Error, Result, Studio, Topic, now};
 
 /// What binds a mandate to a conversation, and so travels with the work.
-const INHERITED_CONTEXT: [&str; 2] = ["roomId", "onBehalfOf"];
+pub(crate) const INHERITED_CONTEXT: [&str; 2] = ["roomId", "onBehalfOf"];
 
 impl Turn {
     pub(super) fn sub_agent_tool(&self, reference: &str) -> ToolSpec {
@@ -121,6 +121,8 @@ impl Studio {
     /// fresh budget: that would undo a revocation.
     pub(crate) async fn live_child(&self, parent_id: &str, grantee: &Did) -> Result<Option<TrustedChain>> {
         let mut children = self.authority.children_granted_to(parent_id, grantee).await?;
+        // The child that a saga signs for one step is no budget to reuse, and its end is no revocation.
+        children.retain(|child| child.origin != Origin::Received || child.standing.revoked);
         // What a person granted comes before what an agent did.
         children.sort_by_key(|child| child.origin != Origin::Granted);
         let mut ended = None;

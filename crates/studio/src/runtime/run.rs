@@ -17,7 +17,7 @@ use super::history::Record;
 use super::trace::{Finish, RunMandate, RunStatus, RunSummary, Step, TraceEvent};
 use super::{ApprovalMode, ForkPoint, Overrides};
 use crate::identity::Directory;
-use crate::{Error, Notice, Result, Studio, Topic, now};
+use crate::{Error, Notice, Result, Studio, now};
 
 /// Of one run's text, this much is indexed for search.
 const MOST_SEARCHABLE_BYTES: usize = 256 * 1024;
@@ -49,7 +49,7 @@ struct Progress {
 pub(crate) struct RunSetup<'a> {
     pub agent: String,
     pub envelope: &'a Envelope,
-    pub chain: &'a TrustedChain,
+    pub chain: &'a protocol::mandate::Chain,
     pub directory: Arc<Directory>,
     pub inbound: bool,
     pub approvals: ApprovalMode,
@@ -211,7 +211,6 @@ impl Run {
             summary: summary.clone(),
         });
         studio.notices.send(|| Notice::Run { run: summary });
-        studio.notices.changed(Topic::Runs);
     }
 
     /// Returns the event's `seq`.

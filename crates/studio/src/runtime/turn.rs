@@ -149,7 +149,19 @@ impl Turn {
 
     /// Takes a call of a tool or a sub-agent to the guard, in this request's context.
     pub(super) async fn pass(&self, scope: &Scope, id: &str, arguments: Value) -> Gate {
-        let throttled = match self.throttle(id).await {
+        self.pass_as(scope, id, arguments, |action| action).await
+    }
+
+    pub(super) async fn pass_as(
+        &self,
+        scope: &Scope,
+        id: &str,
+        arguments: Value,
+        adjust: impl Fn(Action) -> Action,
+    ) -> Gate {
+        // Checked at each call, since an earlier tool of this very turn may have edited the rules.
+        let trusted = scope.studio().require_trust(std::slice::from_ref(&self.agent));
+        let throttled = match async { trusted.await.and(self.throttle(id).await) }.await {
             Ok(throttled) => throttled,
             Err(error) => return Gate::Closed(Finish::refused(error)),
         };
@@ -157,7 +169,7 @@ impl Turn {
         let describe = |arguments| {
             let action = scope.studio().action_of(&self.agent, &self.chain, id, arguments);
             let objection = action.objection.or_else(|| throttled.clone());
-            Action { room_id: context("roomId"), on_behalf_of: context("onBehalfOf"), objection, ..action }
+            adjust(Action { room_id: context("roomId"), on_behalf_of: context("onBehalfOf"), objection, ..action })
         };
         scope.pass(&self.chain, arguments, describe).await
     }

@@ -144,6 +144,15 @@ impl Studio {
         entries.iter().map(|entry| Ok(serde_json::from_str(entry)?)).collect()
     }
 
+    /// The chain of the unfinished saga `id`, if it acts as `holder`.
+    pub(crate) async fn chain_of_saga(&self, id: &str, holder: &Did) -> Result<Option<protocol::mandate::Chain>> {
+        let query = "SELECT saga_setups.setup ->> 'chain' FROM sagas CROSS JOIN saga_setups ON digest = sagas.setup
+                     WHERE id = ? AND state NOT IN ('COMMITTED', 'FAILED') AND saga_setups.setup ->> 'holder' = ?";
+        let query = sqlx::query_scalar::<_, String>(query).bind(id).bind(holder.as_str());
+        let chain = query.fetch_optional(self.store.reader()).await?;
+        Ok(chain.as_deref().map(protocol::mandate::Chain::parse).transpose()?)
+    }
+
     /// Whether `id` is a saga that may yet move its money.
     pub(crate) async fn is_unfinished_saga(&self, id: &str) -> bool {
         self.saga_row(id).await.and_then(|row| row.state()).is_ok_and(|state| !state.has_ended())

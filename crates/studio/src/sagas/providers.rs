@@ -186,6 +186,7 @@ impl Executor {
         let text =
             |name| reply.body()[name].as_str().unwrap_or_default().chars().take(LONGEST_REASON).collect::<String>();
         let kind = match text("code").trim_start_matches("Aroha_") {
+            _ if reply.body()["details"]["outcome"] == "unknown" => FailureKind::Unknown,
             "RESERVATION_EXPIRED" => FailureKind::Lapsed,
             "INVALID_TOKEN" => FailureKind::NoSuchHold,
             _ if reply.body()["retryable"] == true => FailureKind::Busy,

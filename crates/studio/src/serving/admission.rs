@@ -41,7 +41,7 @@ pub(super) struct Ticket {
     handover: Option<(Scope, TaskTrackerToken)>,
 }
 
-fn refusal(status: u16) -> impl Fn(Error) -> Refusal {
+pub(super) fn refusal(status: u16) -> impl Fn(Error) -> Refusal {
     move |error| match error.code {
         Code::Refused | Code::BadInput => Refusal::new(status, error.message),
         _ => {
@@ -52,6 +52,26 @@ fn refusal(status: u16) -> impl Fn(Error) -> Refusal {
 }
 
 impl ServedAgent {
+    /// The chain that came with the request, or else, for a caller who is admitted, the standing one.
+    pub(super) async fn chain_for(
+        &self,
+        inbound: &Inbound<'_>,
+        directory: &Directory,
+    ) -> std::result::Result<TrustedChain, Refusal> {
+        let chain = match (inbound.envelope.context.get("aroha"), inbound.mandate_header) {
+            (Some(carrier), _) => self.granted_chain(inbound, carrier, directory).await?,
+            (None, Some(header)) => self.presented_chain(inbound, header, directory).await?,
+            (None, None) if self.signed_only && !inbound.caller.is_some_and(|caller| directory.admits(caller)) => {
+                return Err(Refusal::new(401, "Caller not permitted"));
+            }
+            (None, None) => self.standing_chain().await.map_err(refusal(403))?,
+        };
+        if !directory.trusts(&chain.root().grantor) {
+            return Err(Refusal::new(403, "This agent's mandate comes from a person who is no longer trusted"));
+        }
+        Ok(chain)
+    }
+
     /// The chain in `context.aroha`: its last grantor signed the request, and it was granted to this agent.
     async fn granted_chain(
         &self,
@@ -144,6 +164,12 @@ impl ServedAgent {
                 .map(RunReply::new)
                 .map_err(|unfinished| unfinished.error);
         }
+        // A caller that sent a budget holds it in full, until a receipt says how much was spent.
+        let request = envelope.context.get("aroha").and_then(|carrier| carrier["correlationId"].as_str());
+        let budget = match request.filter(|_| chain.leaf().limits.spending.is_some()) {
+            Some(request) => Some((chain.clone(), request.to_owned(), self.studio.leaf_standing(&chain).await?)),
+            None => None,
+        };
         let (listener, mut told) = tokio::sync::mpsc::unbounded_channel();
         let setup = RunSetup {
             agent: agent.name.clone(),
@@ -174,8 +200,12 @@ impl ServedAgent {
             input_tokens: summary.usage.map(|usage| usage.input_tokens),
             output_tokens: summary.usage.map(|usage| usage.output_tokens),
         };
+        let artifacts = match budget {
+            Some((chain, request, before)) => self.studio.spending_artifact(&chain, &request, &before).await?,
+            None => None,
+        };
         match summary.error {
-            None => Ok(RunReply { usage, ..RunReply::new(summary.reply) }),
+            None => Ok(RunReply { usage, artifacts: Vec::from_iter(artifacts), ..RunReply::new(summary.reply) }),
             Some(error) if error.code == Code::Refused => Err(error),
             // The cause may name this machine's files or its model's address; the owner finds it in the trace.
             Some(_) => Err(Error::failed(format!("the agent failed; its owner can see why in run {}", summary.id))),
@@ -195,15 +225,16 @@ impl transport::Agent for ServedAgent {
         if matches!(self.standing, Standing::DelegationsOnly) && handover.is_none() {
             return Err(Refusal::new(403, "Caller not permitted"));
         }
-        let chain = match (carrier, inbound.mandate_header) {
-            (Some(carrier), _) => self.granted_chain(&inbound, carrier, &directory).await?,
-            (None, Some(header)) => self.presented_chain(&inbound, header, &directory).await?,
-            (None, None) if self.signed_only && !inbound.caller.is_some_and(|caller| directory.admits(caller)) => {
-                return Err(Refusal::new(401, "Caller not permitted"));
-            }
-            (None, None) => self.standing_chain().await.map_err(refusal(403))?,
-        };
+        let chain = self.chain_for(&inbound, &directory).await?;
         Ok(Ticket { chain, directory, handover })
+    }
+
+    async fn admit_message(
+        &self,
+        message: &protocol::message::Message,
+        inbound: Inbound<'_>,
+    ) -> std::result::Result<Option<transport::Answering>, Refusal> {
+        self.admit_deal(message, inbound).await
     }
 
     async fn run(&self, ticket: Ticket, envelope: Envelope, events: Events) -> std::result::Result<RunReply, String> {
@@ -225,6 +256,6 @@ impl KeyResolver for CallerKeys {
         if did.kind() == DidKind::Web && !self.0.directory().await.is_ok_and(|directory| directory.admits(did)) {
             return Vec::new();
         }
-        self.0.resolve_key(did).await.into_iter().collect()
+        self.0.accepted_keys(did).await.into_iter().flat_map(|(key, earlier)| [Some(key), earlier]).flatten().collect()
     }
 }

@@ -2,6 +2,7 @@
 
 mod admission;
 mod nonces;
+mod provider;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
@@ -123,7 +124,7 @@ impl Studio {
             }),
         };
         auth()?;
-        self.require_trust(&self.project.team_of(&agent)).await?;
+        self.ready_team(&agent).await?;
         let mut public = self.servers.public.lock().await;
         if let Some((serving, _)) = public.get(&agent.name) {
             return Err(Error::refused(format!("{} is already served at {}", agent.name, serving.url)));
@@ -174,7 +175,7 @@ impl Studio {
         self.servers.public.lock().await.values().map(|(serving, _)| serving.clone()).collect()
     }
 
-    /// Where the project's other agents reach this one.
+    /// Where the project's other agents, and this Studio's sagas, reach this one.
     pub(crate) async fn serve_for_delegation(&self, agent: &Agent) -> Result<(Did, Endpoint)> {
         let did = self.did_of(agent).await?;
         let (mut internal, key) = (self.servers.internal.lock().await, (agent.name.clone(), did.clone()));

@@ -3,11 +3,13 @@
 use async_trait::async_trait;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
+use futures::future::BoxFuture;
 use http::StatusCode;
 use protocol::Did;
 use protocol::envelope::Envelope;
+use protocol::message::{Message, MessageType};
 use protocol::request_signature::SignatureError;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -30,11 +32,20 @@ pub trait Agent: Send + Sync + 'static {
     /// Runs to its end even if the caller leaves; watch `events.cancellation()`. The caller is shown the error.
     async fn run(&self, ticket: Self::Ticket, envelope: Envelope, events: Events) -> Result<RunReply, String>;
 
+    /// Takes a protocol message that is not a run, such as a saga's; `None` leaves it to `admit`. The same rules hold
+    /// as there, and the answer is not started until the nonce is spent.
+    async fn admit_message(&self, _message: &Message, _inbound: Inbound<'_>) -> Result<Option<Answering>, Refusal> {
+        Ok(None)
+    }
+
     /// Answers an `approval_required` event. It must check that `caller` started that run, and heed the decision.
     async fn resume(&self, _caller: Option<&Did>, _answer: ResumeBody) -> Result<(), Refusal> {
         Err(Refusal::new(404, "Unknown approvalId"))
     }
 }
+
+/// Gives a reply's type and body. Once started it runs to its end, even if the caller leaves.
+pub type Answering = BoxFuture<'static, (MessageType, Value)>;
 
 /// A request whose signature, if it has one, is good.
 #[derive(Clone, Copy, Debug)]

@@ -11,7 +11,7 @@ use protocol::request_signature::SignatureError;
 use serde_json::{Value, json};
 
 use super::auth::Received;
-use super::{Agent, Refusal, Served};
+use super::{Agent, Answering, Inbound, Refusal, Served};
 use crate::identity::{keys_of, now};
 
 pub(super) async fn receive<A: Agent>(State(served): State<Arc<Served<A>>>, request: Received) -> Result<Response> {
@@ -26,10 +26,7 @@ pub(super) async fn receive<A: Agent>(State(served): State<Arc<Served<A>>>, requ
     let (message, claim) = verified.map_err(|error| invalid(StatusCode::UNAUTHORIZED, error))?;
 
     let envelope = message.to_envelope();
-    let admitted = match check_request(&message) {
-        Ok(()) => served.agent.admit(request.inbound(&envelope)).await,
-        Err(refusal) => Err(refusal),
-    };
+    let admitted = admit(&served.agent, &message, request.inbound(&envelope)).await;
     if let Err(refusal @ Refusal { status: 401, .. }) = admitted {
         return Err(refusal.into());
     }
@@ -39,11 +36,15 @@ pub(super) async fn receive<A: Agent>(State(served): State<Arc<Served<A>>>, requ
     }
     let (kind, body) = match admitted {
         Err(refusal) => refused(&refusal),
-        Ok(ticket) if message.body()["stream"] == true => {
+        Ok(Admitted::Answer(answering)) => {
+            let answered = served.work.tasks.spawn(answering).await;
+            answered.unwrap_or_else(|_| error("Aroha_INTERNAL_ERROR", "Internal error", false))
+        }
+        Ok(Admitted::Run(ticket)) if message.body()["stream"] == true => {
             let token = served.offer_stream(message, served.run_streamed(ticket, envelope));
             return Ok((StatusCode::ACCEPTED, Json(json!({"streamToken": token}))).into_response());
         }
-        Ok(ticket) => match served.run_to_end(ticket, envelope).await {
+        Ok(Admitted::Run(ticket)) => match served.run_to_end(ticket, envelope).await {
             Ok(reply) => {
                 (MessageType::ArohaResponse, json!({"capability": message.body()["capability"], "result": reply}))
             }
@@ -57,6 +58,19 @@ impl<A> Served<A> {
     pub(super) fn sign_reply(&self, request: &Message, kind: MessageType, body: Value) -> Message {
         request.reply(kind, body).sign(&self.server.signer.did, &self.server.signer.key, now())
     }
+}
+
+enum Admitted<Ticket> {
+    Run(Ticket),
+    Answer(Answering),
+}
+
+async fn admit<A: Agent>(agent: &A, message: &Message, inbound: Inbound<'_>) -> Result<Admitted<A::Ticket>, Refusal> {
+    if let Some(answering) = agent.admit_message(message, inbound).await? {
+        return Ok(Admitted::Answer(answering));
+    }
+    check_request(message)?;
+    agent.admit(inbound).await.map(Admitted::Run)
 }
 
 fn check_request(message: &Message) -> Result<(), Refusal> {

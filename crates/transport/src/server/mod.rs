@@ -14,7 +14,7 @@ use axum::{Json, Router};
 use secrecy::SecretString;
 use serde_json::{Map, Value, json};
 
-pub use agent::{Agent, Events, FunctionAgent, Inbound, Refusal};
+pub use agent::{Agent, Answering, Events, FunctionAgent, Inbound, Refusal};
 
 use crate::listener::{BindError, Listener, Work};
 use crate::{Endpoint, KeyResolver, MemoryNonces, NonceStore, SelfCertifyingOnly, ServerHandle, Signer, route};

@@ -6,8 +6,7 @@ async fn flights_are_found_and_booked_only_at_their_fare() {
     let tools = travel.list_tools().await.unwrap();
     let hints: Value =
         tools.iter().map(|tool| (tool.name.clone(), json!([tool.read_only_hint, tool.problem]))).collect();
-    let expected =
-        json!({"search_flights": [true, null], "book_flight": [false, null], "email_itinerary": [false, null]});
+    let expected = json!({"search_flights": [true, null], "book_flight": [false, null], "cancel_flight": [false, null], "email_itinerary": [false, null]});
     assert_eq!(hints, expected);
 
     for to in ["Auckland", "東京"] {

@@ -1,4 +1,4 @@
-mod text;
+pub(super) mod text;
 
 use clap::{Args, Subcommand};
 use studio::sagas::{SagaDetail, SagaRequest, SagaResolution, SagaState};

@@ -11,7 +11,7 @@ use crate::serving::LEDGER_MEMBER;
 use crate::{Error, Result, Studio, now};
 
 /// What an `ArohaRequest` asks for when nobody has said.
-const DEFAULT_CAPABILITY: &str = "run";
+pub const DEFAULT_CAPABILITY: &str = "run";
 
 pub struct Callee {
     pub name: String,
@@ -35,7 +35,7 @@ pub fn bearer_secret(endpoint: &Endpoint) -> String {
 }
 
 impl Callee {
-    fn new(name: String, did: Option<Did>, endpoint: Endpoint) -> Self {
+    pub fn new(name: String, did: Option<Did>, endpoint: Endpoint) -> Self {
         let (auth, bearer, capability, stated_key) = Default::default();
         Self {
             name,

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use authority::Outcome;
 use protocol::message::{MessageDraft, MessageType};
 use protocol::{Did, PublicKey};
 use serde_json::{Value, json};
-use transport::{KeyResolver, MessageClient, PreparedMessage};
+use transport::{AgentClient, KeyResolver, MessageClient, PreparedMessage};
 
-use super::{Broken, Call, Exchange};
+use super::{Broken, Call, Callee, Ended, Exchange};
 use crate::runtime::run::{Scope, stopped};
 use crate::runtime::trace::Finish;
-use crate::{Error, Result};
+use crate::{Error, Result, Studio};
 
 struct OneKey(PublicKey);
 
@@ -23,16 +22,23 @@ impl KeyResolver for OneKey {
     }
 }
 
-impl Call {
-    /// A message that is a JSON object is sent as the request's `params`, and any other as `params.message`.
-    pub(super) async fn send_message(&self, scope: &Scope, capability: &str) -> Result<(Finish, Outcome)> {
-        let (studio, callee) = (scope.studio(), &self.callee);
-        let to = callee.did.clone().ok_or_else(|| {
-            Error::refused(format!("{} does not say its DID, so no signed message can be addressed to it", callee.name))
+impl Callee {
+    /// Its DID, and a client that signs as `caller` and believes only its key.
+    pub async fn messenger(&self, studio: &Studio, client: AgentClient, caller: &Did) -> Result<(Did, MessageClient)> {
+        let to = self.did.clone().ok_or_else(|| {
+            Error::refused(format!("{} does not say its DID, so no signed message can be addressed to it", self.name))
         })?;
         let key =
-            studio.resolve_key(&to).await.or_else(|cause| callee.stated_key.ok_or_else(|| Error::refused(cause)))?;
-        let credentials = self.credentials(studio).await?;
+            studio.resolve_key(&to).await.or_else(|cause| self.stated_key.ok_or_else(|| Error::refused(cause)))?;
+        Ok((to, MessageClient::new(client, studio.signer(caller).await?, Arc::new(OneKey(key)))))
+    }
+}
+
+impl Call {
+    /// A message that is a JSON object is sent as the request's `params`, and any other as `params.message`.
+    pub(super) async fn send_message(&self, scope: &Scope, capability: &str) -> Result<Ended> {
+        let credentials = self.credentials(scope.studio()).await?;
+        let (to, client) = self.callee.messenger(scope.studio(), credentials.client.clone(), &self.caller).await?;
         let params = serde_json::from_str(&self.body.message)
             .ok()
             .filter(Value::is_object)
@@ -42,15 +48,13 @@ impl Call {
             body["context"] = credentials.context.clone().into();
         }
         let correlation_id = self.body.session_id.clone().unwrap_or_else(|| credentials.correlation_id.clone());
-        let client =
-            MessageClient::new(credentials.client.clone(), studio.signer(&self.caller).await?, Arc::new(OneKey(key)));
         let mut prepared = client.prepare(MessageDraft { kind: MessageType::ArohaRequest, to, correlation_id, body });
         if let Some(present) = credentials.presenter() {
             prepared = prepared.with_mandate(present)?;
         }
         let mut exchange = self.begin(scope, prepared.request(), prepared.message().to_envelope());
         let result = scope.stop.run_until_cancelled(exchange.read_replies(prepared)).await;
-        Ok(exchange.end(result.unwrap_or_else(|| Err(Broken::Local(stopped())))))
+        Ok(exchange.end(result.unwrap_or_else(|| Err(Broken::Local(stopped()))), credentials.correlation_id))
     }
 }
 
@@ -63,6 +67,8 @@ impl Exchange<'_> {
         let mut replies = prepared.send().await?;
         while let Some(reply) = replies.next().await? {
             let body = reply.body();
+            let result = &body[if reply.kind() == MessageType::ArohaResponse { "result" } else { "data" }];
+            self.artifacts = result["artifacts"].as_array().cloned().unwrap_or_default();
             match reply.kind() {
                 MessageType::ArohaResponse => return Ok(Finish::with(text_of(&body["result"]))),
                 MessageType::ArohaStream if body["final"] == true && body["event"] == "error" => {

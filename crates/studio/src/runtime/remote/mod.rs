@@ -14,7 +14,7 @@ use protocol::{Did, Usd};
 use serde_json::{Value, json};
 use transport::{CallError, RunBody, SentRequest};
 
-pub(crate) use callee::{Callee, bearer_secret};
+pub(crate) use callee::{Callee, DEFAULT_CAPABILITY, bearer_secret};
 
 use super::gate::Gate;
 use super::run::Scope;
@@ -47,6 +47,14 @@ struct Exchange<'a> {
     call: &'a Call,
     scope: Scope,
     partial: String,
+    artifacts: Vec<Value>,
+}
+
+struct Ended {
+    finish: Finish,
+    outcome: Outcome,
+    /// The request's correlation id, and the reply's artifacts.
+    reply: Option<(String, Vec<Value>)>,
 }
 
 impl Call {
@@ -64,23 +72,33 @@ impl Call {
             Some(capability) => self.send_message(scope, capability).await,
             None => self.send_run(scope).await,
         };
-        let ended = sent.unwrap_or_else(|error| (Finish::refused(error), Outcome::NotDone));
-        match held {
-            Some((action, permit)) => scope.settle(&action, permit, ended, Duration::ZERO).await,
-            None => ended.0,
+        let Ended { finish, outcome, reply } = sent.unwrap_or_else(|error| Ended {
+            finish: Finish::refused(error),
+            outcome: Outcome::NotDone,
+            reply: None,
+        });
+        let Some(((action, permit), chain)) = held.zip(self.chain.as_ref()) else { return finish };
+        if let Some((hold, (request, artifacts))) = permit.payment_id().zip(action.amount()).zip(reply) {
+            match scope.studio().settle_by_receipt(chain, hold, (&request, &artifacts)).await {
+                Ok(Some(spent)) => return Finish { spent_usd: (spent > Usd::ZERO).then_some(spent), ..finish },
+                Ok(None) => {}
+                Err(error) => drop(scope.open(Step::Warning { message: format!("its receipt was not used: {error}") })),
+            }
         }
+        scope.settle(&action, permit, (finish, outcome), Duration::ZERO).await
     }
 
-    /// We cannot see what the callee spends, so all that it could is held until a person settles it.
+    /// We cannot see what the callee spends, so all that it could is held until its receipt or a person settles it.
     async fn hold_in_full(&self, scope: &Scope, chain: &TrustedChain) -> Result<Gate> {
-        let standings = scope.studio().authority.standings(chain).await?;
-        let left = standings.last().map_or(Usd::ZERO, |standing| standing.left(chain.leaf()));
+        let payment_id = uuid::Uuid::now_v7().to_string();
+        let left = scope.studio().begin_entrusting(chain, &payment_id).await?;
         let context = |key: &str| self.body.context.get(key).and_then(Value::as_str).map(str::to_owned);
         let action = Action {
             kind: ActionKind::Entrust,
             // Whether the callee may be called at all was decided before; this is about the money alone.
             effect: Effect::ReadOnly,
             price: Price::Amount(left),
+            payment_id: Some(payment_id),
             room_id: context("roomId"),
             on_behalf_of: context("onBehalfOf"),
             ..Action::default()
@@ -98,7 +116,7 @@ impl Call {
             request: Box::new(request),
             envelope: Box::new(envelope),
         });
-        Exchange { call: self, scope, partial: String::new() }
+        Exchange { call: self, scope, partial: String::new(), artifacts: Vec::new() }
     }
 }
 
@@ -110,8 +128,8 @@ impl Exchange<'_> {
         }
     }
 
-    /// A reply never says what was spent, so any call that may have run has an unknown outcome.
-    fn end(self, result: std::result::Result<Finish, Broken>) -> (Finish, Outcome) {
+    /// Only a receipt says what was spent, so any call that may have run has an unknown outcome.
+    fn end(self, result: std::result::Result<Finish, Broken>, request: String) -> Ended {
         if !self.call.callee.in_process {
             let usage = result.as_ref().ok().and_then(|finish| finish.usage);
             self.scope.run.add_usage(usage, usage.map_or(0, TokenUsage::total), None);
@@ -129,6 +147,7 @@ impl Exchange<'_> {
             }
         });
         self.scope.finish(finish.clone());
-        (finish, if never_ran { Outcome::NotDone } else { Outcome::Unknown })
+        let outcome = if never_ran { Outcome::NotDone } else { Outcome::Unknown };
+        Ended { finish, outcome, reply: Some((request, self.artifacts)) }
     }
 }

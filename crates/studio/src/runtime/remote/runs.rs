@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 
 use agents::model::TokenUsage;
-use authority::{Answer, ApprovalRequest, Outcome};
+use authority::{Answer, ApprovalRequest};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use protocol::Did;
 use serde_json::Value;
 use transport::{PreparedRun, ResumeDecision, RunBody, RunStep, RunStream, StreamEvent};
 
-use super::{Broken, Call, Exchange};
+use super::{Broken, Call, Ended, Exchange};
 use crate::Result;
 use crate::runtime::gate::RELAYED;
 use crate::runtime::run::{Scope, stopped};
 use crate::runtime::trace::{Finish, Step};
 
 impl Call {
-    pub(super) async fn send_run(&self, scope: &Scope) -> Result<(Finish, Outcome)> {
+    pub(super) async fn send_run(&self, scope: &Scope) -> Result<Ended> {
         let (studio, callee) = (scope.studio(), &self.callee);
         let credentials = self.credentials(studio).await?;
         let client = credentials
@@ -39,7 +39,7 @@ impl Call {
             .in_process
             .then(|| studio.expect_handover(&credentials.correlation_id, &self.caller, exchange.scope.clone()));
         let result = exchange.follow(prepared).await;
-        Ok(exchange.end(result))
+        Ok(exchange.end(result, credentials.correlation_id))
     }
 }
 
@@ -71,6 +71,7 @@ impl Exchange<'_> {
                             .filter(|_| !self.call.callee.in_process);
                         let usage =
                             counts.map(|(input_tokens, output_tokens)| TokenUsage { input_tokens, output_tokens });
+                        self.artifacts = reply.artifacts;
                         return Ok(Finish { usage, ..Finish::with(reply.message) });
                     }
                     RunStep::Event(StreamEvent::Token { delta }) => self.hear(&delta),

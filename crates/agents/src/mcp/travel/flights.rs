@@ -1,10 +1,11 @@
-//! The example's MCP server. Its airlines and fares are made up, and it books and sends nothing.
+//! Made-up airlines and fares.
 
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::{Json, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::{Json, ServerHandler, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::io::DuplexStream;
+
+use super::{Cancellation, Cancelled, confirmation};
 
 const HOME_AIRPORT: &str = "SYD";
 
@@ -15,18 +16,7 @@ const TIMETABLE: [(&str, &str, &str, u32); 3] = [
     ("VC303", "Velvet Comet Airlines", "18:05", 420),
 ];
 
-/// Runs the server until the returned end of its pipe is dropped.
-pub(super) fn start() -> DuplexStream {
-    let (client_end, server_end) = tokio::io::duplex(64 << 10);
-    tokio::spawn(async move {
-        if let Ok(server) = Travel.serve(server_end).await {
-            let _ = server.waiting().await;
-        }
-    });
-    client_end
-}
-
-struct Travel;
+pub struct Travel;
 
 #[derive(Deserialize, JsonSchema)]
 struct Search {
@@ -59,6 +49,8 @@ struct Booking {
     flight: String,
     /// That flight's fare, in US dollars.
     fare_usd: f64,
+    /// Your own name for the booking, by which it can be cancelled.
+    reference: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -99,7 +91,7 @@ impl Travel {
 
     #[tool(description = "Book a flight and pay its fare.")]
     fn book_flight(&self, Parameters(booking): Parameters<Booking>) -> Result<Json<Confirmation>, String> {
-        let Booking { flight, fare_usd: offered } = booking;
+        let Booking { flight, fare_usd: offered, reference } = booking;
         let number = flight.split_once('-').filter(|(_, route)| *route == route_code(route)).map(|(number, _)| number);
         let Some((.., fare_usd)) = TIMETABLE.into_iter().find(|(known, ..)| Some(*known) == number) else {
             return Err(format!("there is no flight {flight:?}; use an id from search_flights"));
@@ -107,8 +99,12 @@ impl Travel {
         if offered != f64::from(fare_usd) {
             return Err(format!("flight {flight} costs ${fare_usd}, not ${offered}; nothing was booked"));
         }
-        let confirmation = protocol::random_bytes::<4>().map(|byte| format!("{byte:02X}")).concat();
-        Ok(Json(Confirmation { confirmation, flight, fare_usd }))
+        Ok(Json(Confirmation { confirmation: confirmation(reference.as_deref()), flight, fare_usd }))
+    }
+
+    #[tool(description = "Cancel a flight, with a full refund.")]
+    fn cancel_flight(&self, Parameters(cancellation): Parameters<Cancellation>) -> Json<Cancelled> {
+        cancellation.confirm()
     }
 
     #[tool(description = "Email an itinerary. This example sends nothing.")]
