@@ -194,7 +194,7 @@ impl StepRecord {
         format!("{saga_id}.{step}.q{}", self.questions_asked)
     }
 
-    pub(super) fn has_lapsed(&self, now: Timestamp) -> bool {
+    pub fn has_lapsed(&self, now: Timestamp) -> bool {
         self.reservation.as_ref().is_some_and(|reservation| reservation.expires_at <= now)
     }
 }
