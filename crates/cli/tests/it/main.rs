@@ -12,6 +12,7 @@ mod market;
 mod policy;
 mod providers;
 mod remote;
+mod sagas;
 mod sdk;
 mod serving;
 mod spending;
