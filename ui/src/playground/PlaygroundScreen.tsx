@@ -25,6 +25,9 @@ declare module "../shell/router" {
 /** A narrower window opens without the list of runs. */
 const ROOM_FOR_HISTORY = 1100;
 
+/** A call from the Tools screen is filed under `SERVER/TOOL`, and has no agent to go on talking to. */
+const isCallByHand = (run?: RunSummary) => /^[^:/]+\//.test(run?.agent ?? "");
+
 export function PlaygroundScreen() {
   const workspace = useQueryOf("workspace", {}, ["project"]).data;
   const project = useQueryOf("project", {}, ["project", "identities"]);
@@ -73,7 +76,7 @@ function Playground({ projectPath, agents }: { projectPath: string; agents: Agen
             />
             <IconButton icon={SquarePen} label="New conversation" shortcut="create" onClick={startAfresh} />
           </Header>
-          <SetupPanel setup={setup} showsOptions={showsOptions} />
+          {!isCallByHand(run) && <SetupPanel setup={setup} showsOptions={showsOptions} />}
           {run ? (
             <Conversation key={run.sessionId} selected={run} />
           ) : live?.error ? (
@@ -85,7 +88,7 @@ function Playground({ projectPath, agents }: { projectPath: string; agents: Agen
           ) : (
             <Welcome setup={setup} />
           )}
-          <Sender setup={setup} run={run} />
+          {!isCallByHand(run) && <Sender setup={setup} run={run} />}
         </Panes>
       )}
     </div>
@@ -113,7 +116,9 @@ function FollowRoute({ setup, run }: { setup: Setup; run?: RunSummary }) {
     const asBefore = !inbound && { mandate: mandateId, caller: caller?.did, overrides: overrides ?? undefined };
     setup.turnTo({ agent, sessionId, ...asBefore });
   });
-  useEffect(() => run && takeRun(run), [run]);
+  useEffect(() => {
+    if (run && !isCallByHand(run)) takeRun(run);
+  }, [run]);
   return null;
 }
 
