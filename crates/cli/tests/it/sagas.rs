@@ -371,3 +371,18 @@ fn sagas_that_run_at_once_share_one_budget_and_one_paged_inbox() {
     assert_eq!(repeat("16").exits(1), json!({"committed": 10, "failed": 6, "waiting": 0}));
     assert_eq!(trip.balance(), (500.0, 0.0));
 }
+
+#[test]
+fn the_projects_own_providers_are_chosen_and_paid_once_under_a_spending_mandate() {
+    let sandbox = Sandbox::travel();
+    sandbox.new_identity("planner", &[]);
+    let chain = sandbox.issue("planner", &["--spend", "500"]);
+    let saga = sandbox.run(&["saga", "run", "holiday", "--mandate", &chain]).exits(3);
+    assert_eq!(items(&saga["steps"][1]["ranking"]["ranked"]).count(), 2);
+    sandbox.run(&["approvals", "approve", text(&saga["steps"][1]["question"]["id"])]).ok();
+    let saga = sandbox.run(&["saga", "show", text(&saga["id"])]).ok();
+    assert_eq!(states(&saga), ["COMMITTED"; 5]);
+    let spent = saga["spentUsd"].as_f64().unwrap();
+    assert!(spent > 0.0);
+    assert_eq!(sandbox.balance(&chain), (spent, 500.0 - spent));
+}

@@ -11,6 +11,13 @@ use crate::project::Agent;
 impl Studio {
     /// `id` is `SERVER/TOOL` or `agent:NAME`.
     pub(crate) fn action_of(&self, agent: &Agent, chain: &TrustedChain, id: &str, arguments: Value) -> Action {
+        let mut action = self.declared_action(agent, id, arguments);
+        caution_if_unlimited(chain, &mut action);
+        action
+    }
+
+    /// As the project's own files describe it, whatever the mandate.
+    pub(crate) fn declared_action(&self, agent: &Agent, id: &str, arguments: Value) -> Action {
         let base =
             Action { id: id.to_owned(), capabilities: agent.capabilities_using(id), arguments, ..Action::default() };
         let mut action = match id.strip_prefix("agent:") {
@@ -23,7 +30,6 @@ impl Studio {
                 _ => Action { kind: ActionKind::Entrust, reaches_out: true, ..base },
             },
         };
-        caution_if_unlimited(chain, &mut action);
         agent.policies_for(id).for_each(|(name, policy)| policy.apply(name, &mut action));
         action
     }

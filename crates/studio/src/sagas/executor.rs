@@ -10,6 +10,7 @@ use orchestration::saga::{
 use protocol::Timestamp;
 use protocol::mandate::{Chain, Signer};
 use serde_json::Value;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::InjectedFault;
 use super::providers::Providers;
@@ -38,6 +39,7 @@ pub(super) struct Executor {
     pub context: Arc<Context>,
     pub id: String,
     pub owner: String,
+    _driver: TaskTrackerToken,
 }
 
 /// Why a command did not succeed.
@@ -90,7 +92,8 @@ impl Context {
 
 impl Executor {
     pub fn new(context: Arc<Context>, id: String) -> Result<Self> {
-        Ok(Self { owner: context.studio.lifeline()?.name.clone(), context, id })
+        let (owner, _driver) = (context.studio.lifeline()?.name.clone(), context.studio.sagas.drivers.token());
+        Ok(Self { context, id, owner, _driver })
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -130,6 +133,9 @@ impl Executor {
 
     async fn commit(&self, command: &Command) -> Attempt<Report> {
         self.check_may_commit().await?;
+        if command.record.has_lapsed(now()) {
+            return Err(FailureKind::Lapsed.because("its hold lapsed").into());
+        }
         let step = self.step(command);
         let fault = self.context.setup.faults.get(&step.name);
         if fault == Some(&InjectedFault::Fail) {

@@ -62,7 +62,9 @@ fn above(price: Usd, most: Usd) -> Option<String> {
     (price > most).then(|| format!("its price, {price}, is above the step's amountUsd, {most}"))
 }
 
-pub(super) fn ruling(answer: &GuardAnswer, action: &Action) -> Result<Held, Failure> {
+pub(super) type Ruling = Result<Held, Failure>;
+
+pub(super) fn ruling(answer: &GuardAnswer, action: &Action) -> Ruling {
     let (amount, read_only) = (action.amount().unwrap_or_default(), action.effect == Effect::ReadOnly);
     match answer.decision {
         Verdict::Allow => Ok(Held { amount, question: None, read_only }),

@@ -28,9 +28,16 @@ pub use view::{SagaDetail, SagaStep, SagaSummary};
 /// How long closing waits for sagas that are under way. The rest are picked up later.
 const CLOSING_GRACE: Duration = Duration::from_secs(2);
 
+/// A fast disk would otherwise take each write alone. So after a commit the log pauses for each other saga under way,
+/// and their writes gather. A saga on its own never waits.
+const PAUSE: Duration = Duration::from_millis(1);
+const MOST_PAUSES: usize = 20;
+
 pub(crate) struct Sagas {
     journal: Batcher<journal::Write>,
     under_way: TaskTracker,
+    /// Counts the sagas that this process is driving.
+    drivers: TaskTracker,
     closing: CancellationToken,
 }
 
@@ -39,8 +46,18 @@ impl Sagas {
         let (store, under_way) = (store.clone(), TaskTracker::new());
         // A closed tracker still takes tasks, and can be waited on whenever it is empty.
         under_way.close();
-        let journal = Batcher::spawn(move |writes| journal::commit(store.clone(), writes));
-        Self { journal, under_way, closing: CancellationToken::new() }
+        let drivers = TaskTracker::new();
+        let counted = drivers.clone();
+        let journal = Batcher::spawn(move |writes| {
+            let (store, others) = (store.clone(), counted.len().saturating_sub(1).min(MOST_PAUSES));
+            async move {
+                journal::commit(store, writes).await;
+                if others > 0 {
+                    tokio::time::sleep(PAUSE * others as u32).await;
+                }
+            }
+        });
+        Self { journal, under_way, drivers, closing: CancellationToken::new() }
     }
 
     pub async fn close(&self) {

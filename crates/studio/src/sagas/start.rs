@@ -111,6 +111,7 @@ impl Studio {
                 self.issue_default(&self.person_behind(&holder).await?, &holder, allowed, gated).await?
             }
         };
+        self.refuse_foreseen_denial(&plan, &chain).await?;
         let holder = chain.leaf().grantee.clone();
         self.signer(&holder).await?;
         plan.ends_at = chain.mandates().map(|mandate| mandate.ends_at()).min();

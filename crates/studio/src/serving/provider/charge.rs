@@ -26,6 +26,10 @@ impl Deal {
     /// Restates the call of the commit tool as part of the step that was reserved.
     pub(super) fn as_promised(&self, mut action: Action, promise: &Promise, is_covered: bool) -> Action {
         action.is_part_of_step = promise.is_own_saga;
+        // A spending mandate allows a saga any capability within its money, free ones included.
+        if promise.is_own_saga {
+            action.caution = self.studio.declared_action(&self.agent, &action.id, action.arguments.clone()).caution;
+        }
         if !matches!(action.price, Price::Free | Price::Amount(_)) {
             return action;
         }
