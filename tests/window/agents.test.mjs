@@ -16,7 +16,7 @@ const HAND_WRITTEN = `{
 
 windowTest("agents are edited as plain files, and no edit is lost", async (app) => {
   await app.goTo("Agents");
-  await app.find({ role: "heading", name: "Flights" });
+  await app.find({ role: "heading", name: "Calendar" });
   const project = join(app.desktop.env.MANDATE_STUDIO_HOME, "examples/travel");
   const path = (name) => join(project, "agents", `${name}.json`);
   const read = (name) => readFileSync(path(name), "utf8");

@@ -96,10 +96,12 @@ fn the_example_sagas_pay_each_provider_once_with_its_own_receipt() {
 fn a_step_is_counted_and_asked_about_once_and_leaves_the_agents_own_budget_alone() {
     let sandbox = Sandbox::travel();
     let limits = ["--spend", "500", "--allow", "book-flights", "--approve-above", "190"];
-    let chain = sandbox.issue("orchestrator", &limits);
+    let once = ["--set", r#"humanGates=["book-flights"]"#, "--set", r#"actionLimits={"book-flights": 1}"#];
+    let chain = sandbox.issue("orchestrator", &[&limits[..], &once].concat());
     sandbox.fly(&chain, json!({"agent": "skyways", "amountUsd": 240}), 3);
     sandbox.run(&["approvals", "approve", text(&sandbox.approval_of("book-flights")["id"])]).ok();
     assert_eq!(sandbox.balance(&chain), (240.0, 260.0));
+    assert!(text(&sandbox.fly(&chain, json!({"agent": "flights", "amountUsd": 180}), 1)["reason"]).contains("used up"));
 
     let chain = sandbox.issue("orchestrator", &limits);
     sandbox.fly(&chain, json!({"agent": "flights", "amountUsd": 185}), 0);
@@ -220,6 +222,11 @@ fn another_studio_is_found_in_the_registry_and_its_receipts_settle_a_step_and_an
         buyer.run(&["run", "orchestrator", message, "--mandate", &chain]).ok();
         assert_eq!(buyer.balance(&chain), (360.0, 140.0));
     }
+    let owed = &buyer.run(&["ledger", "statement"]).ok()["obligations"][0];
+    assert_eq!(
+        json!([owed["payer"]["name"], owed["payee"]["did"], owed["owedUsd"]]),
+        json!(["orchestrator", did, 360])
+    );
     let entrusted = &buyer.run(&["ledger", "show"]).ok()["recent"][0];
     let receipts = buyer.run(&["ledger", "receipt", text(&entrusted["id"])]).ok();
     assert_eq!((&receipts["signer"], &receipts["receipt"]["mandateId"]), (did, &entrusted["mandateId"]));

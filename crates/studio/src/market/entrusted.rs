@@ -46,6 +46,7 @@ impl Studio {
         let is_for_it = |transfer: &Transfer| {
             (transfer.kind, transfer.reference.as_str()) == (TransferKind::Payment, request)
                 && receipt.mandate_id() == Some(&mandate.id)
+                && (&transfer.payer, transfer.payee.as_ref()) == (&mandate.grantor, Some(&mandate.grantee))
                 && transfer.amount_usd <= held
         };
         let Some(spent) = receipt.transfer().filter(is_for_it).map(|transfer| transfer.amount_usd) else {

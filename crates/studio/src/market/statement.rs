@@ -24,7 +24,7 @@ pub struct Statement {
 #[serde(rename_all = "camelCase")]
 pub struct Obligation {
     pub payer: Party,
-    /// Absent for a tool whose rule names nobody, and for a budget sent to a remote agent.
+    /// Absent for a tool whose rule names nobody, and for a budget sent to a remote agent that gave no receipt.
     pub payee: Option<Party>,
     /// The payee's name, or else what was paid for.
     pub payee_name: String,
@@ -39,11 +39,19 @@ pub struct Obligation {
 impl Studio {
     /// Covers all time and every project. Money that is only held is not owed yet.
     pub async fn statement(&self) -> Result<Statement> {
-        let query = "SELECT agent, payee, iif(payee IS NULL, action, '') AS subject, sum(amount),
-                            sum(iif(state = 'refunded', amount, 0)), json_group_array(id ORDER BY at DESC) FILTER (WHERE place <= ?)
-                     FROM (SELECT *, row_number() OVER (PARTITION BY agent, ifnull(payee, action) ORDER BY at DESC) AS place
-                           FROM payments WHERE state IN ('spent', 'refunded'))
-                     GROUP BY agent, payee, subject";
+        // Only its receipt says who a budget that was sent away is owed to.
+        let query = "WITH paid AS (
+                         SELECT id, action, amount, state, at,
+                                iif(action = '', ifnull(signed ->> '$.receiptArgs.payer', agent), agent) AS payer,
+                                iif(action = '', signed ->> '$.receiptArgs.payee', payee) AS payee
+                         FROM payments LEFT JOIN receipts ON payment_id = id AND kind = 'payment'
+                         WHERE state IN ('spent', 'refunded'))
+                     SELECT payer, payee, iif(payee IS NULL, action, '') AS subject, sum(amount),
+                            sum(iif(state = 'refunded', amount, 0)),
+                            json_group_array(id ORDER BY at DESC) FILTER (WHERE place <= ?)
+                     FROM (SELECT *, row_number() OVER (PARTITION BY payer, ifnull(payee, action) ORDER BY at DESC) AS place
+                           FROM paid)
+                     GROUP BY payer, payee, subject";
         let rows: Vec<(String, Option<String>, String, i64, i64, String)> =
             sqlx::query_as(query).bind(LISTED_PAYMENTS as i64).fetch_all(self.store.reader()).await?;
         let directory = self.directory().await?;

@@ -26,6 +26,8 @@ pub fn saga(saga: &SagaDetail) -> String {
         ]
     });
     lines.push(format!("\n{}", table(["STEP", "STATE", "ACTION", "PROVIDER", "MONEY"], rows, "")));
+    let chosen = saga.steps.iter().filter_map(|step| Some((&step.node.name, step.ranking.as_ref()?)));
+    lines.extend(chosen.map(|(step, ranking)| paint(QUIET, format!("{step}: {}", ranking.reason))));
     for (step, question) in saga.steps.iter().filter_map(|step| Some((&step.node.name, step.question.as_ref()?))) {
         let resolve = format!("studioctl saga resolve {id} --step {step:?} --undone (or --kept)");
         let next = match question.kind {
