@@ -1,9 +1,10 @@
 //! Our saga engine against providers on the official SDK's server, and against a real MCP server.
 
 use serde_json::{Value, json};
+use studio::{Options, Studio};
 use testkit::Server;
 
-use crate::support::{Reply, Sandbox, eventually, items, text};
+use crate::support::{RUNTIME, Reply, Sandbox, eventually, items, text};
 
 const STEPS: [(&str, u32); 3] = [("flight", 180), ("hotel", 120), ("car", 50)];
 const RESERVES: [&str; 3] = ["car Reserve", "flight Reserve", "hotel Reserve"];
@@ -385,4 +386,31 @@ fn the_projects_own_providers_are_chosen_and_paid_once_under_a_spending_mandate(
     let spent = saga["spentUsd"].as_f64().unwrap();
     assert!(spent > 0.0);
     assert_eq!(sandbox.balance(&chain), (spent, 500.0 - spent));
+}
+
+#[test]
+fn what_the_window_runs_at_launch_resumes_a_crashed_saga_and_lapses_an_approval() {
+    let trip = Trip::new();
+    let (home, project) = (trip.sandbox.data(), trip.sandbox.project());
+    let options =
+        Options { home, project, passphrase: Some(Sandbox::PASSPHRASE.into()), attended: true, temporary: false };
+    let studio = RUNTIME.block_on(Studio::open(options)).unwrap();
+    let request = json!({"file": "trip", "mandate": trip.chain, "faults": {"hotel": "crash"}});
+    let id = RUNTIME.block_on(studio.start_saga(serde_json::from_value(request).unwrap())).unwrap();
+    RUNTIME.block_on(studio.sagas_at_rest());
+    let crashed = trip.show(&json!({"id": id}));
+    assert_eq!((&crashed["state"], &crashed["interrupted"]), (&json!("COMMITTING"), &json!(true)));
+
+    let _runtime = RUNTIME.enter();
+    let tending = (studio.watch().unwrap(), studio.tend_sagas());
+    let await_state =
+        |saga: &Value, state: &str| eventually(state, || (trip.show(saga)["state"] == state).then_some(()));
+    await_state(&crashed, "COMMITTED");
+    trip.assert_heard_after_reserves(&["flight Commit", "hotel Commit", "hotel Commit", "car Commit"]);
+
+    trip.define(|saga| *saga = json!({"approval": {"aboveUsd": 1, "timeout": "2s"}, "steps": [saga["steps"][2]]}));
+    await_state(&serde_json::from_str(&trip.run().stdout).unwrap(), "FAILED");
+    assert_eq!((trip.heard(), trip.balance()), (vec!["car Reserve".into(), "car Cancel".into()], (350.0, 150.0)));
+    drop(tending);
+    RUNTIME.block_on(studio.close());
 }
