@@ -59,7 +59,7 @@ impl Deal {
             None => Chain::parse(&promise.chain)?,
         };
         let payer = self.message.sender();
-        let mandate = chain.mandates().filter(|link| link.grantee == *payer).last().unwrap_or(chain.leaf());
+        let mandate = chain.mandates().rfind(|link| link.grantee == *payer).unwrap_or(chain.leaf());
         let transfer = Transfer {
             kind,
             amount_usd: promise.price,
