@@ -31,6 +31,7 @@ export const screens: Record<ScreenId, ScreenEntry> = {
     icon: icons.Network,
     view: onDemand(() => import("./mandates/MandatesScreen"), "MandatesScreen"),
   },
+  sagas: { label: "Sagas", icon: icons.Workflow, view: onDemand(() => import("./sagas/SagasScreen"), "SagasScreen") },
   approvals: {
     label: "Approvals",
     icon: icons.Inbox,

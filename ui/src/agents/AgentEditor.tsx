@@ -20,18 +20,18 @@ import {
 import { navigate, useDraft, useShortcut } from "../shell";
 import { AgentForm } from "./AgentForm";
 import { agentFile } from "./agentFile";
-import { useAgentText } from "./drafts";
+import { useFileText } from "./drafts";
 import { FileContext } from "./fields";
 import { JsonPane } from "./JsonPane";
 import { readTree } from "./jsonEdits";
 
 type Props = { name: string; projectPath: string; project: ProjectOverview };
-type AgentText = ReturnType<typeof useAgentText>;
+type AgentText = ReturnType<typeof useFileText>;
 
 const NO_PROBLEMS: FileProblem[] = [];
 
 export function AgentEditor({ name, projectPath, project }: Props) {
-  const source = useAgentText(projectPath, name);
+  const source = useFileText("agent", projectPath, name);
   const { text, dirty, theirs, saving, readError } = source;
   const saved = project.agents.find((agent) => agent.name === name);
   const [confirming, setConfirming] = useState<"delete" | "discard">();

@@ -4,10 +4,14 @@ import type { FileProblem } from "../api";
 import { CodeEditor, type EditorProblem, sentence } from "../components";
 
 export function JsonPane({
+  label = "Agent JSON",
+  language,
   text,
   problems,
   onChange,
 }: {
+  label?: string;
+  language?: "yaml";
   text: string;
   problems: FileProblem[];
   onChange: (text: string) => void;
@@ -21,7 +25,8 @@ export function JsonPane({
   return (
     <div className="agents-json">
       <CodeEditor
-        label="Agent JSON"
+        label={label}
+        language={language}
         value={text.replaceAll("\r\n", "\n")}
         problems={marks}
         onChange={(edited) => onChange(edited.replaceAll("\n", ending))}

@@ -1,6 +1,6 @@
 import { useState } from "react";
-import { useAction } from "../api";
-import { Button, Dialog, Field, TextInput } from "../components";
+import { useAction, useQueryOf } from "../api";
+import { Button, Dialog, Field, Select, TextInput } from "../components";
 import { navigate } from "../shell";
 
 export function NewAgentDialog({ onClose }: { onClose: () => void }) {
@@ -9,19 +9,28 @@ export function NewAgentDialog({ onClose }: { onClose: () => void }) {
     .toLowerCase()
     .match(/[\p{L}\p{N}_]+/gu)
     ?.join("-");
-  const create = useAction("save_agent", {
-    onSuccess: (_, { name }) => {
-      navigate({ screen: "agents", name });
-      onClose();
-    },
-  });
+  const templates = useQueryOf("agent_templates", {}, []).data ?? [];
+  const [chosen, setChosen] = useState("");
+  const template = templates.find(({ name }) => name === chosen);
+  const onSuccess = (_: unknown, { name }: { name: string }) => {
+    navigate({ screen: "agents", name });
+    onClose();
+  };
+  const save = useAction("save_agent", { onSuccess });
+  const copy = useAction("add_agent_from_template", { onSuccess });
+  const create = template ? copy : save;
+  const needs = template ? [...template.servers, ...template.agents] : [];
   const manifest = {
     $schema: "../.schemas/agent.json",
     arohaProtocolVersion: "1.0",
     name: title.trim(),
     provider: "scripted",
   };
-  const submit = () => name && create.mutate({ name, text: `${JSON.stringify(manifest, null, 2)}\n`, revision: null });
+  const submit = () => {
+    if (!name) return;
+    if (template) copy.mutate({ name, template: template.name });
+    else save.mutate({ name, text: `${JSON.stringify(manifest, null, 2)}\n`, revision: null });
+  };
   const footer = (
     <>
       <Button onClick={onClose}>Cancel</Button>
@@ -34,10 +43,25 @@ export function NewAgentDialog({ onClose }: { onClose: () => void }) {
     <Dialog title="New agent" onClose={onClose} onSubmit={submit} footer={footer}>
       <Field
         label="Name"
-        hint={`Saved as agents/${name ?? "…"}.json. It echoes until you choose a model.`}
+        hint={`Saved as agents/${name ?? "…"}.json.${template ? "" : " It echoes until you choose a model."}`}
         error={create.error?.message}
       >
         <TextInput value={title} onChange={setTitle} />
+      </Field>
+      <Field
+        label="Start from"
+        hint={
+          template && `${template.description}${needs.length ? ` (also adds, if missing: ${needs.join(", ")})` : ""}`
+        }
+      >
+        <Select
+          value={chosen}
+          options={[
+            { value: "", label: "A blank agent" },
+            ...templates.map(({ name }) => ({ value: name, label: name })),
+          ]}
+          onChange={setChosen}
+        />
       </Field>
     </Dialog>
   );

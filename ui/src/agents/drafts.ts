@@ -22,9 +22,9 @@ export function useDraftNames(project: string): string[] {
   return JSON.parse(useSyncExternalStore(drafts.subscribe, () => JSON.stringify([...draftsIn(project).keys()])));
 }
 
-/** An agent's text: the file's while there is no edit, and the edit's until it is saved or discarded. */
-export function useAgentText(project: string, name: string) {
-  const source = useQueryOf("agent_source", { name }, ["project"]);
+/** An agent's or a saga's text: the file's while there is no edit, and the edit's until it is saved or discarded. */
+export function useFileText(kind: "agent" | "saga", project: string, name: string) {
+  const source = useQueryOf(`${kind}_source`, { name }, ["project"]);
   const file = source.error ? undefined : source.data;
   useStore(drafts);
   const current = () => draftsIn(project).get(name);
@@ -37,9 +37,9 @@ export function useAgentText(project: string, name: string) {
     if (isOnDisk) setDraft(project, name, undefined);
   }, [isOnDisk, project, name]);
 
-  const saving = useAction("save_agent", {
+  const saving = useAction(`save_${kind}`, {
     onSuccess: (saved) => {
-      queryClient.setQueryData(["agent_source", { name }], saved);
+      queryClient.setQueryData([`${kind}_source`, { name }], saved);
       // More may have been typed while it was being saved.
       keep(current()?.text ?? saved.text, saved.revision, saved);
     },

@@ -7,7 +7,7 @@ import { useDraft } from "../shell";
 type Draft = { mode: "choose" | "edit" | "respond"; arguments: string; text: string };
 
 /** Nothing here takes the focus or answers on Enter, so a spend is never approved in passing. */
-export function AnswerControls({ approval: { id, arguments: asked } }: { approval: WaitingApproval }) {
+export function AnswerControls({ approval: { id, arguments: asked, saga } }: { approval: WaitingApproval }) {
   const [draft, setDraft] = useDraft<Draft>(`approval:${id}`, { mode: "choose", arguments: asked, text: "" });
   const answering = useAction("answer_approval");
   const show = (mode: Draft["mode"]) => () => {
@@ -31,12 +31,16 @@ export function AnswerControls({ approval: { id, arguments: asked } }: { approva
           <Button icon={Check} {...giving({ decision: "approve" })}>
             Approve
           </Button>
-          <Button variant="ghost" onClick={show("edit")}>
-            Edit
-          </Button>
-          <Button variant="ghost" onClick={show("respond")}>
-            Respond
-          </Button>
+          {!saga && (
+            <>
+              <Button variant="ghost" onClick={show("edit")}>
+                Edit
+              </Button>
+              <Button variant="ghost" onClick={show("respond")}>
+                Respond
+              </Button>
+            </>
+          )}
         </div>
       </>
     );

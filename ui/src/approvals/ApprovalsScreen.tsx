@@ -1,4 +1,5 @@
-import { Hand, Inbox } from "lucide-react";
+import { Hand, Inbox, TriangleAlert } from "lucide-react";
+import { useState } from "react";
 import { useQueryOf } from "../api";
 import {
   Body,
@@ -10,13 +11,14 @@ import {
   List,
   ListRow,
   Loaded,
+  Pager,
   Panes,
   Screen,
   Time,
 } from "../components";
 import { navigate, useParams } from "../shell";
-import { ApprovalCard, askerName, describeAction } from "./ApprovalCard";
-import { useWaitingApprovals } from "./waiting";
+import { ApprovalCard, askerName, describeAction, isStuck } from "./ApprovalCard";
+import { useWaitingApprovals, useWaitingCount } from "./waiting";
 
 declare module "../shell/router" {
   interface ScreenParams {
@@ -24,9 +26,14 @@ declare module "../shell/router" {
   }
 }
 
+const PAGE = 50;
+
 export function ApprovalsScreen() {
   const { id } = useParams("approvals");
-  const query = useWaitingApprovals();
+  const count = useWaitingCount() ?? 0;
+  const [wantedPage, setPage] = useState(0);
+  const page = Math.min(wantedPage, Math.max(0, Math.ceil(count / PAGE) - 1));
+  const query = useWaitingApprovals({ skip: page * PAGE, limit: PAGE });
   const waiting = query.data ?? [];
   const shown = waiting.find((approval) => approval.id === id) ?? waiting[0];
 
@@ -48,29 +55,32 @@ export function ApprovalsScreen() {
 
   const list = (
     <>
-      <Header title="Approvals" detail={`${waiting.length} waiting`} />
+      <Header title="Approvals" detail={`${count} waiting`} />
       <List label="Waiting approvals">
         {waiting.map((approval) => (
           <ListRow
             key={approval.id}
-            icon={Hand}
-            title={describeAction(approval.action)}
+            icon={isStuck(approval) ? TriangleAlert : Hand}
+            title={isStuck(approval) ? `Undo ${approval.action}` : describeAction(approval.action)}
             detail={[
-              askerName(approval),
+              approval.saga?.name ?? askerName(approval),
               approval.uncapped ? "not capped" : approval.amountUsd && formatMoney(approval.amountUsd),
             ]
               .filter(Boolean)
               .join(" · ")}
             trailing={
-              <span className="small muted">
-                <Time value={approval.expiresAt} mode="countdown" />
-              </span>
+              !isStuck(approval) && (
+                <span className="small muted">
+                  <Time value={approval.expiresAt} mode="countdown" />
+                </span>
+              )
             }
             selected={approval === shown}
             onSelect={() => navigate({ screen: "approvals", id: approval.id }, { replace: true })}
           />
         ))}
       </List>
+      <Pager page={page} hasMore={(page + 1) * PAGE < count} onPage={setPage} />
     </>
   );
   return (

@@ -7,5 +7,5 @@ export const useWaitingApprovals = (page: { skip?: number; limit?: number } = {}
 export const useWaitingCount = () => useQueryOf("count_approvals", {}, ["approvals", "runs"]).data;
 
 export function WaitingCount() {
-  return useQueryOf("count_approvals", {}, ["approvals", "runs"]).data || null;
+  return useWaitingCount() || null;
 }

@@ -1,6 +1,6 @@
 import "./CodeEditor.css";
 import { json } from "@codemirror/lang-json";
-import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, EditorState, type Text } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
@@ -12,6 +12,7 @@ export type EditorProblem = { message: string; line: number; column: number; sev
 export type CodeEditorProps = {
   label: string;
   value: string;
+  language?: "json" | "yaml";
   onChange?: (value: string) => void;
   problems?: readonly EditorProblem[];
 };
@@ -21,11 +22,23 @@ const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent-text)" },
   { tag: tags.string, color: "var(--text)" },
   { tag: [tags.number, tags.bool, tags.null], color: "var(--waiting)" },
-  { tag: tags.punctuation, color: "var(--text-faint)" },
+  { tag: [tags.punctuation, tags.comment], color: "var(--text-faint)" },
 ]);
 
+/** Enough of YAML to colour its keys and comments. */
+const yaml = StreamLanguage.define({
+  languageData: { commentTokens: { line: "#" } },
+  token(stream) {
+    if (stream.eatSpace()) return null;
+    if (stream.match(/^#.*/)) return "comment";
+    if (stream.match(/^[\w$-]+(?=:(\s|$))/)) return "propertyName";
+    if (!stream.match(/^("([^"\\]|\\.)*"|[^\s,{[]+)/)) stream.next();
+    return null;
+  },
+});
+
 /** Read-only when it has no `onChange`. */
-export default function CodeEditor({ label, value, onChange, problems }: CodeEditorProps) {
+export default function CodeEditor({ label, value, language = "json", onChange, problems }: CodeEditorProps) {
   const parent = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
   const readOnly = !onChange;
@@ -38,7 +51,7 @@ export default function CodeEditor({ label, value, onChange, problems }: CodeEdi
       doc: currentValue(),
       extensions: [
         basicSetup,
-        json(),
+        language === "yaml" ? yaml : json(),
         readOnly ? [] : lintGutter(),
         syntaxHighlighting(colours),
         EditorView.lineWrapping,
@@ -51,7 +64,7 @@ export default function CodeEditor({ label, value, onChange, problems }: CodeEdi
     });
     setView(created);
     return () => created.destroy();
-  }, [label, readOnly]);
+  }, [label, language, readOnly]);
 
   useEffect(() => {
     const shown = view?.state.doc.toString();

@@ -9,6 +9,7 @@ export * from "./List";
 export * from "./lazy";
 export * from "./Menu";
 export * from "./Money";
+export * from "./Pager";
 export * from "./Panes";
 export * from "./Status";
 export * from "./Tabs";

@@ -6,15 +6,17 @@ import { navigate, useParams, useShortcut } from "../shell";
 import { AuditLog } from "./AuditLog";
 import { ExportDialog } from "./ExportDialog";
 import { Spending } from "./Spending";
+import { Statement } from "./Statement";
 
 declare module "../shell/router" {
   interface ScreenParams {
-    ledger: { view?: "spending" | "audit" };
+    ledger: { view?: "spending" | "statement" | "audit" };
   }
 }
 
 const VIEWS = [
   { value: "spending", label: "Spending" },
+  { value: "statement", label: "Statement" },
   { value: "audit", label: "Audit log" },
 ] as const;
 
@@ -35,7 +37,7 @@ export function LedgerScreen() {
           Export audit log
         </Button>
       </Header>
-      {view === "spending" ? <Spending /> : <AuditLog />}
+      {view === "spending" ? <Spending /> : view === "statement" ? <Statement /> : <AuditLog />}
       {exporting && <ExportDialog onClose={() => setExporting(false)} />}
     </Screen>
   );

@@ -15,6 +15,7 @@ import {
 } from "../components";
 import { Link, navigate, useDraft } from "../shell";
 import { MandateLink } from "./MandateLink";
+import { ReceiptLink } from "./Receipt";
 import { SettleDialog } from "./SettleDialog";
 import { SpendChart, Swatch } from "./SpendChart";
 
@@ -35,9 +36,22 @@ const PAYMENT_COLUMNS: Column<PaymentRow>[] = [
   { header: "Agent", cell: ({ agentName }) => agentName },
   { header: "Action", cell: ({ action }) => <code>{action}</code> },
   { header: "Mandate", cell: ({ mandateId }) => <MandateLink id={mandateId} /> },
-  { header: "Run", cell: ({ runId }) => runId && <Link to={{ screen: "playground", run: runId }}>Trace</Link> },
+  { header: "Run", cell: ({ runId }) => runId && <RunLink id={runId} /> },
   { header: "Amount", align: "right", cell: ({ amountUsd }) => <Money value={amountUsd} /> },
 ];
+
+const RECEIPT_COLUMN: Column<PaymentRow> = {
+  header: "Proof",
+  cell: ({ id, state }) => (state === "spent" || state === "refunded") && <ReceiptLink id={id} />,
+};
+
+function RunLink({ id }: { id: string }) {
+  return id.startsWith("saga-") ? (
+    <Link to={{ screen: "sagas", id }}>Saga</Link>
+  ) : (
+    <Link to={{ screen: "playground", run: id }}>Trace</Link>
+  );
+}
 
 export function Spending() {
   const [period, setPeriod] = useDraft<SpendPeriod>("ledger:period", "day", { persist: true });
@@ -59,7 +73,12 @@ export function Spending() {
             {ledger.held.length > 0 && <Held payments={ledger.held} />}
             {ledger.recent.length > 0 && (
               <Section title="Recent payments">
-                <Table label="Recent payments" columns={PAYMENT_COLUMNS} rows={ledger.recent} rowKey={({ id }) => id} />
+                <Table
+                  label="Recent payments"
+                  columns={PAYMENT_COLUMNS.toSpliced(-1, 0, RECEIPT_COLUMN)}
+                  rows={ledger.recent}
+                  rowKey={({ id }) => id}
+                />
               </Section>
             )}
           </Body>

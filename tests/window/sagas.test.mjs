@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { waitFor, windowTest } from "./harness/index.mjs";
+
+const within = (name) => ({ role: "listbox", name });
+const step = (name) => ({ role: "option", name, within: within("Steps") });
+const openFile = (app, name) => app.click({ role: "option", name, within: within("Saga files") });
+const reaches = (app, text) => app.find({ text, within: { role: "status", name: "Saga state" } }, { timeout: 45_000 });
+const showsMoney = (app, text) => app.find({ text, within: { role: "region", name: "Money" } });
+
+async function run(app, file) {
+  await openFile(app, file);
+  await app.click("Run");
+  await app.click("Run the saga");
+}
+
+async function newest(app) {
+  const [{ id }] = await app.call("sagas", { limit: 1 });
+  return app.call("saga", { id });
+}
+
+windowTest("sagas commit when approved, and roll back when rejected or when a step fails", async (app) => {
+  await app.goTo("Sagas");
+  await openFile(app, "holiday");
+  await app.click(step("calendar"));
+  await app.screenshot("sagas-file");
+  await app.click("Rehearse");
+  await app.click("Issue whole-trip");
+  await waitFor("the new mandate to be chosen", () => app.value({ role: "combobox", name: "Mandate" }));
+  await app.screenshot("sagas-dialog");
+  await app.click("Rehearse the saga");
+  await app.click("hotel, Commit fails");
+  assert.match(await app.text({ role: "region", name: "Outcome" }), /Undone, in order.*flight/s);
+  assert.deepEqual(await app.call("sagas", { limit: 1 }), []);
+  await app.screenshot("sagas-rehearsal");
+
+  await run(app, "holiday");
+  await reaches(app, "Needs approval");
+  await app.find({ role: "region", name: "Approval: book-flights" });
+  await app.screenshot("sagas-approving");
+  await app.click("Approve");
+  await reaches(app, "Committed");
+  const committed = await newest(app);
+  assert.equal(committed.state, "COMMITTED");
+  await showsMoney(app, `Held $0 Spent $${committed.spentUsd} Refunded $0`);
+  assert.match(await app.text({ role: "table", name: "Ranking" }), /1\. .*2\. /s);
+  await app.screenshot("sagas-committed");
+
+  await run(app, "holiday");
+  await reaches(app, "Needs approval");
+  await app.goTo("Approvals");
+  await app.find({ text: "holiday, step flight" });
+  await app.screenshot("sagas-inbox");
+  await app.click("Reject");
+  await app.find({ role: "heading", name: "Nothing is waiting for you" });
+  await app.goTo("Sagas");
+  await reaches(app, "Rolled back");
+  await showsMoney(app, "Held $0 Spent $0 Refunded $0");
+
+  await run(app, "penthouse");
+  await reaches(app, "Rolled back");
+  const { refundedUsd, mandateId } = await newest(app);
+  assert.ok(refundedUsd > 0);
+  await showsMoney(app, `Held $0 Spent $0 Refunded $${refundedUsd}`);
+  await app.find(step("hotel Failed"));
+  const mandate = await app.call("mandate", { id: mandateId });
+  assert.deepEqual([mandate.heldUsd, mandate.spentUsd], [0, committed.spentUsd]);
+  await app.theme("dark");
+  await app.click({ role: "tab", name: "Timeline" });
+  await app.screenshot("sagas-refunded-dark");
+  await app.click(step("flight Undone"));
+  await app.click("Receipt");
+  await app.find({ role: "region", name: "Refund" });
+  await app.screenshot("sagas-receipt-dark");
+  await app.click("Close");
+  await app.theme("light");
+
+  await app.goTo("Ledger");
+  await app.click({ text: "Statement" });
+  await app.find({ text: `$${refundedUsd}`, within: { role: "table", name: "Statement" } });
+  await app.find({ text: "moves no real money" });
+  await app.screenshot("sagas-statement");
+
+  await app.goTo("Sagas");
+  await app.resize(760, 640);
+  await app.screenshot("sagas-narrow");
+  await openFile(app, "penthouse");
+  await app.fill("Saga YAML", "steps:\n  - name: flight\n    agent: nobody\n    capability: book-flights\n");
+  assert.match(await app.text({ label: "Problems" }), /Line 3.*nobody/s);
+  const path = join((await app.call("workspace")).projectPath, "sagas/penthouse.yaml");
+  writeFileSync(path, "steps: [");
+  await app.find({ role: "heading", name: "The file changed outside the Studio" });
+  await app.find({ text: "Broken", within: within("Saga files") });
+  await app.keys("Mod+s");
+  await app.screenshot("sagas-failing");
+  assert.equal(readFileSync(path, "utf8"), "steps: [");
+});
