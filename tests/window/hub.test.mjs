@@ -38,6 +38,7 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
       body: JSON.stringify({ message: "What is there?" }),
     });
   await app.click("Serve and publish an agent");
+  await app.click({ role: "option", name: "Flights" });
   await app.select("Authentication", "Bearer token");
   await app.fill("Port", port);
   await app.click("Start serving");
@@ -65,6 +66,7 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
   await app.click("Withdraw");
   await app.find({ text: "Nothing matches" });
   await app.click({ role: "tab", name: "Your agents" });
+  await app.click({ role: "option", name: "Flights" });
   await app.click("Stop serving");
   await app.find({ role: "button", name: "Start serving" });
   await assert.rejects(run("let-me-in"));
