@@ -1,5 +1,7 @@
 //! Runs the state machine against a world, until the saga has ended or waits for a person.
 
+use std::pin::pin;
+
 use futures::future::{Either, select};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
@@ -32,25 +34,35 @@ pub async fn drive<W: World>(saga: &mut Saga, world: &W, news: Vec<Event>) -> Re
         if commands.is_empty() && under_way.is_empty() {
             return world.write(saga.take_entry(), Some(saga)).await;
         }
-        let mut next = None;
-        if commands.is_empty() {
-            match select(under_way.next(), std::pin::pin!(world.linger())).await {
-                Either::Left((event, _)) => next = event,
-                Either::Right(_) => world.write(saga.take_entry(), None).await?,
+        let mut arrived = Vec::new();
+        let must_write = if commands.is_empty() {
+            match select(under_way.next(), pin!(world.linger())).await {
+                Either::Left((event, _)) => arrived.extend(event),
+                Either::Right(_) => {}
             }
-        } else if commands.iter().any(|command| command.work != Work::Quote) {
-            world.write(saga.take_entry(), None).await?;
+            arrived.is_empty()
+        } else {
+            commands.iter().any(|command| command.work != Work::Quote)
+        };
+        if must_write {
+            // Work under way goes on meanwhile: left unpolled, it could hold a lock that the write waits for.
+            let mut writing = pin!(world.write(saga.take_entry(), None));
+            loop {
+                match select(writing.as_mut(), under_way.next()).await {
+                    Either::Left((written, _)) => break written?,
+                    Either::Right((Some(event), _)) => arrived.push(event),
+                    Either::Right((None, writing)) => break writing.await?,
+                }
+            }
         }
         under_way.extend(commands.into_iter().map(|command| {
             let step = command.step;
             world.perform(command).map(move |report| report.map(|report| Event::Report(step, report)))
         }));
-        if next.is_none() {
-            next = under_way.next().await;
+        if arrived.is_empty() {
+            arrived.extend(under_way.next().await);
         }
-        while let Some(event) = next {
-            events.push(event?);
-            next = under_way.next().now_or_never().flatten();
-        }
+        arrived.extend(std::iter::from_fn(|| under_way.next().now_or_never().flatten()));
+        events = arrived.into_iter().collect::<Result<_, _>>()?;
     }
 }

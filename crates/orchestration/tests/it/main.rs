@@ -1,3 +1,4 @@
+mod driver;
 mod files;
 mod machine;
 mod simulation;
