@@ -27,6 +27,7 @@ struct Session {
     _watch: Option<Watch>,
     _relaying: AbortOnDropHandle<()>,
     _tending: AbortOnDropHandle<()>,
+    _announcing: AbortOnDropHandle<()>,
 }
 
 impl App {
@@ -112,6 +113,14 @@ impl Session {
         // Without a watch, outside edits still apply; they just do not show until the screen is visited again.
         let watch = studio.watch().inspect_err(|error| tracing::warn!("{error}")).ok();
         let relaying = AbortOnDropHandle::new(tokio::spawn(relay.clone().forward(studio.notices())));
-        Self { _tending: studio.tend_sagas(), studio, set_aside, _watch: watch, _relaying: relaying }
+        let announcing = tokio::spawn(crate::alerts::announce_approvals(studio.clone(), studio.notices()));
+        Self {
+            _announcing: AbortOnDropHandle::new(announcing),
+            _tending: studio.tend_sagas(),
+            studio,
+            set_aside,
+            _watch: watch,
+            _relaying: relaying,
+        }
     }
 }

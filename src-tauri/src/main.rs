@@ -4,6 +4,7 @@
 // Proving the futures `Send` walks through the HTTP client's deeply nested types.
 #![recursion_limit = "256"]
 
+mod alerts;
 mod app;
 #[cfg(test)]
 mod bindings;

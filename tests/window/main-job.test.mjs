@@ -95,9 +95,11 @@ const steps = {
     await app.find(inChat("link 2 (orchestrator → flights): $180 is more than the $20 left"));
     await app.find(treeItem("Denied by link 2"));
     await app.screenshot("job-5-denied");
+    app.desktop.spawn("dbus-monitor", ["interface=org.freedesktop.Notifications"]);
     await follow(app, "Email the itinerary");
     await send(app);
     await app.find({ role: "region", name: "Approval: travel/email_itinerary", within: CHAT });
+    await waitFor("the desktop notification", () => app.desktop.log.includes("A step is waiting for your approval"));
     await app.screenshot("job-5-approval");
     await app.click({ role: "button", name: "Approve", within: CHAT });
     await app.find(inChat("The itinerary is ready"));
