@@ -138,6 +138,11 @@ impl Authority {
         Ok(Payments::load(self.store.reader(), &[id]).await?.0.remove(id).map(|(payment, _)| payment))
     }
 
+    pub async fn total_held(&self) -> Result<Usd> {
+        let query = sqlx::query_scalar("SELECT ifnull(sum(amount), 0) FROM payments WHERE state = 'held'");
+        Ok(Usd::from_micros(query.fetch_one(self.store.reader()).await?))
+    }
+
     pub async fn held_payment(&self, id: &str) -> Result<Payment> {
         let held = self.payment(id).await?.filter(|payment| payment.state == PaymentState::Held);
         held.ok_or_else(|| Error::NotHeld(id.to_owned()))

@@ -35,7 +35,7 @@ pub struct LedgerOverview {
     /// The biggest spenders first.
     pub by_agent: Vec<SpendSeries>,
     pub by_mandate: Vec<SpendSeries>,
-    /// Money whose outcome is not known. It counts as used until it is settled.
+    /// Money whose outcome is not known. It counts as used until it is settled. The newest holds only.
     pub held: Vec<PaymentRow>,
     pub recent: Vec<PaymentRow>,
 }
@@ -101,10 +101,10 @@ impl Studio {
             series
         };
         let row = |payment: Payment| PaymentRow { agent_name: directory.party(&payment.agent).name, payment };
-        let held = self.authority.payments(PaymentState::Held, u32::MAX).await?;
+        let held = self.authority.payments(PaymentState::Held, RECENT_PAYMENTS).await?;
         Ok(LedgerOverview {
             spent_usd: buckets.iter().fold(Usd::ZERO, |total, bucket| total + bucket.amount_usd),
-            held_usd: held.iter().fold(Usd::ZERO, |total, payment| total + payment.amount_usd),
+            held_usd: self.authority.total_held().await?,
             by_agent: series(|bucket| bucket.agent.as_str()),
             by_mandate: series(|bucket| &bucket.mandate_id),
             held: held.into_iter().map(row).collect(),
@@ -146,9 +146,12 @@ impl Studio {
         Ok(self.authority.export_audit(format, std::io::BufWriter::new(to)).await?)
     }
 
-    /// The file appears whole or not at all.
+    /// The file appears whole or not at all, and never in the place of another: that may be an earlier export.
     pub async fn export_audit_file(&self, format: ExportFormat, path: &Path) -> Result<ExportSummary> {
         let failed = |error| Error::failed(format!("cannot write {}: {error}", path.display()));
+        if path.exists() {
+            return Err(Error::refused(format!("{} already exists; choose a new name", path.display())));
+        }
         let mut file = atomic_write_file::AtomicWriteFile::open(path).map_err(failed)?;
         let summary = self.export_audit(format, &mut file).await?;
         file.commit().map_err(failed)?;

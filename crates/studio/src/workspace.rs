@@ -98,7 +98,11 @@ impl Studio {
 
     pub async fn workspace(&self) -> Result<Workspace> {
         let root = self.project.root();
-        let recent = self.recent_projects().await?.into_iter().filter(|project| project != root && !project.ends_with(EXAMPLE_FOLDER));
+        let recent = self
+            .recent_projects()
+            .await?
+            .into_iter()
+            .filter(|project| project != root && !project.ends_with(EXAMPLE_FOLDER));
         Ok(Workspace {
             project_name: root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned(),
             project_path: root.display().to_string(),
@@ -121,7 +125,11 @@ impl Studio {
             query.fetch_one(self.store.reader()).await?;
         let roots = "SELECT grantee, id FROM mandates WHERE parent_id IS NULL AND origin = ? AND ends_at > ? AND revoked_at IS NULL
                      ORDER BY seq DESC LIMIT 20";
-        let roots = sqlx::query_as(roots).bind(Origin::Granted).bind(crate::now().millis()).fetch_all(self.store.reader()).await?;
+        let roots = sqlx::query_as(roots)
+            .bind(Origin::Granted)
+            .bind(crate::now().millis())
+            .fetch_all(self.store.reader())
+            .await?;
         Ok(Progress {
             granted: roots.into_iter().rev().collect(),
             has_identity: self.directory().await?.person().is_some(),

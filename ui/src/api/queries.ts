@@ -1,4 +1,4 @@
-import { keepPreviousData, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, type Query, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import type { Notice, StudioError, Topic } from "./bindings";
 import { type ArgsOf, type CommandName, call, type ResultOf } from "./call";
 import { act } from "./recovery";
@@ -55,5 +55,19 @@ export function useAction<Name extends CommandName>(name: Name, options: ActionO
 export function refetchChanged(notices: Notice[]) {
   const changed = new Set(notices.flatMap((notice) => (notice.type === "changed" ? [notice.topic] : [])));
   if (changed.size === 0) return;
-  void queryClient.invalidateQueries({ predicate: ({ meta }) => !!meta?.topics.some((topic) => changed.has(topic)) });
+  const stale = queryClient.getQueryCache().findAll({
+    predicate: ({ meta }) => !!meta?.topics.some((topic) => changed.has(topic)),
+  });
+  for (const query of stale) void refetchInTurn(query);
+}
+
+const queued = new WeakSet<Query>();
+
+/** An answer on its way may predate the change, so it is awaited and then asked for again, once. */
+async function refetchInTurn(query: Query) {
+  if (queued.has(query)) return;
+  queued.add(query);
+  if (query.state.fetchStatus === "fetching") await query.promise?.catch(() => {});
+  queued.delete(query);
+  await queryClient.invalidateQueries({ predicate: (other) => other === query });
 }

@@ -82,7 +82,7 @@ export function stepsFor(isExample: boolean, agents: AgentSummary[], granted: Gu
     hasRealModel: withAgent("Choose a model", { screen: "agents", name: worker, focus: "provider" }),
     hasPublished: withAgent("Serve and publish", { screen: "hub", agent: worker }),
   };
-  return (Object.keys(buttons) as (Milestone)[]).map((milestone) => {
+  return (Object.keys(buttons) as Milestone[]).map((milestone) => {
     const [title, text] = (isExample ? EXAMPLE : ANY_PROJECT)[milestone];
     return { milestone, title, text, button: buttons[milestone] };
   });

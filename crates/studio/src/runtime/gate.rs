@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use authority::{Action, Answer, Approval, ApprovalRequest, Effect, Permit, Price, Resolution, Roots, TrustedChain, Verdict};
+use authority::{
+    Action, Answer, Approval, ApprovalRequest, Effect, Permit, Price, Resolution, Roots, TrustedChain, Verdict,
+};
 use protocol::Did;
 use serde::Deserialize;
 use serde_json::Value;
@@ -64,7 +66,10 @@ impl Scope {
             let ruling = studio.authority.authorise(chain, &action, approval.take(), now()).await?;
             let answer = GuardAnswer::new(ruling.decision, chain, &self.run.directory);
             self.open(Step::Guard { action: action.id.clone(), amount_usd: action.amount(), answer: answer.clone() });
-            studio.notices.changed(Topic::Mandates);
+            // Each of these makes the window read the mandates again, and most steps change no total.
+            if action.amount().is_some() || answer.decision != Verdict::Allow {
+                studio.notices.changed(Topic::Mandates);
+            }
             if let Some(permit) = ruling.permit {
                 // If the process dies during an effect, the trace shows what it was doing.
                 if action.effect != Effect::ReadOnly || action.amount().is_some() {

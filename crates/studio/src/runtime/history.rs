@@ -44,7 +44,8 @@ pub(super) enum Record {
 /// Says whether a run began or ended. Traces may lag their effects, so a failure here is logged and the run goes on.
 pub(super) async fn write(store: &Store, records: Vec<Record>) -> bool {
     let has_summary = records.iter().any(|record| matches!(record, Record::Summary { .. }));
-    try_write(store, records).await.inspect_err(|error| tracing::error!("cannot store a trace: {error}")).is_ok() && has_summary
+    try_write(store, records).await.inspect_err(|error| tracing::error!("cannot store a trace: {error}")).is_ok()
+        && has_summary
 }
 
 async fn try_write(store: &Store, records: Vec<Record>) -> Result<()> {

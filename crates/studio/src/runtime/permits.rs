@@ -38,7 +38,9 @@ impl Scope {
         time: Duration,
     ) -> Finish {
         let settled = self.studio().authority.settle(permit, outcome, Used { tokens: 0, time }, now()).await;
-        self.studio().notices.changed(Topic::Mandates);
+        if action.amount().is_some() {
+            self.studio().notices.changed(Topic::Mandates);
+        }
         match (settled, outcome) {
             (Ok(()), Outcome::Done) => finish.spent_usd = action.amount(),
             (Ok(()), Outcome::NotDone) => {}

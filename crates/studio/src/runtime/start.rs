@@ -196,6 +196,20 @@ impl Studio {
         })))
     }
 
+    /// Checks that the agent and all that it can call are trusted, and gives each its identity now, so that the
+    /// trace can name them from its first event.
+    pub(crate) async fn ready_team(&self, agent: &Arc<Agent>) -> Result<()> {
+        let team = self.project.team_of(agent);
+        self.require_trust(&team).await?;
+        for member in team.iter().filter(|member| member.is_local()) {
+            // One that cannot have an identity fails when it is called, and disables only itself.
+            if let Err(error @ Error { code: crate::Code::KeysUnavailable, .. }) = self.did_of(member).await {
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
     /// Who calls, and the chain that the agent acts under.
     async fn local_authority(
         &self,
@@ -203,7 +217,7 @@ impl Studio {
         caller: Option<&str>,
         chosen: Option<TrustedChain>,
     ) -> Result<(Did, TrustedChain)> {
-        self.require_trust(&self.project.team_of(agent)).await?;
+        self.ready_team(agent).await?;
         let (caller, did) = (self.own_caller(caller).await?, self.did_of(agent).await?);
         let chain = match chosen {
             Some(chain) => self.granted_to(chain, &did).await?,

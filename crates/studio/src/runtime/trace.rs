@@ -41,6 +41,8 @@ pub enum Step {
     ModelCall {
         provider: String,
         model: Option<String>,
+        /// After a turn's first call, only the messages that are new: the system prompt, the tools and the earlier
+        /// messages are those of the calls before it. A trace would otherwise grow with the square of its steps.
         request: Box<ModelRequest>,
     },
     ToolCall {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use agents::model::{Message, Model, ModelReply, ModelRequest, Script, ToolCall, ToolSpec};
@@ -47,6 +48,7 @@ struct Prepared {
     request: ModelRequest,
     /// A sub-agent's words go to its caller, not to the person.
     speaks_aloud: bool,
+    traced_messages: AtomicUsize,
     /// In a fork: the model's replies that are still to be replayed, and what came of the current one's calls.
     rounds: Mutex<VecDeque<Round>>,
     replayed_calls: Mutex<HashMap<String, Replayed>>,
@@ -144,6 +146,7 @@ impl Turn {
             speaks_aloud,
             rounds: rounds.into(),
             replayed_calls: Mutex::default(),
+            traced_messages: AtomicUsize::new(0),
         })
     }
 
@@ -193,7 +196,16 @@ impl Prepared {
         let Turn { scope, agent, .. } = &self.turn;
         let provider = agent.manifest.provider.clone().unwrap_or_default();
         let model = agent.manifest.model.clone().filter(|_| agent.engine != Engine::Scripted);
-        scope.open(Step::ModelCall { provider, model, request: Box::new(request.clone()) })
+        let request = match self.traced_messages.swap(request.messages.len(), Ordering::Relaxed) {
+            0 => request.clone(),
+            traced => ModelRequest {
+                system: None,
+                messages: request.messages[traced..].to_vec(),
+                tools: Vec::new(),
+                ..*request
+            },
+        };
+        scope.open(Step::ModelCall { provider, model, request: Box::new(request) })
     }
 
     fn replay_round(&self, messages: &[Message]) -> Option<ModelReply> {

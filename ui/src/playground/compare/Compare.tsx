@@ -109,6 +109,6 @@ function Progress({ run }: { run: RunSummary }) {
 const endingOf = ({ reply, error }: RunSummary) => [reply, error && `[${error.message}]`].filter(Boolean).join("\n");
 
 function promptOf(trace: Trace): string {
-  const call = trace.roots[0]?.children.findLast(({ event }) => event.type === "model_call")?.event;
+  const call = trace.roots[0]?.children.find(({ event }) => event.type === "model_call")?.event;
   return (call?.type === "model_call" && call.request.system) || "";
 }

@@ -14,7 +14,7 @@ import {
 } from "../../components";
 import { Link } from "../../shell";
 import { describeStep, formatCost, formatTokens } from "./describe";
-import type { EventOf, Step } from "./Trace";
+import { type EventOf, type Step, wholeRequest } from "./Trace";
 
 /** Laying out more than this at once would stall the window. */
 const LONGEST_SHOWN = 100_000;
@@ -123,7 +123,8 @@ function decisionFacts({ action, amountUsd, decision, reason, link, mandateId, f
   };
 }
 
-function Exchange({ step: { event, finish, calls } }: { step: Step }) {
+function Exchange({ step }: { step: Step }) {
+  const { event, finish, calls } = step;
   const reply = <Exact title={event.type === "tool_call" ? "Result" : "Reply"} text={finish?.output} />;
   switch (event.type) {
     case "agent":
@@ -144,7 +145,7 @@ function Exchange({ step: { event, finish, calls } }: { step: Step }) {
                 <Exact key={call.span} title={`Asks for ${call.tool}`} text={call.arguments} />
               ),
           )}
-          <Exact title="Request" text={JSON.stringify(event.request, null, 2)} />
+          <Exact title="Request" text={JSON.stringify(wholeRequest(step), null, 2)} />
         </>
       );
     case "tool_call":

@@ -100,3 +100,12 @@ export class Trace {
 }
 
 const isDenial = (event: Opening) => event.type === "guard" && event.decision === "deny";
+
+/** What a model call sent. The trace keeps only what each call of a turn adds to those before it. */
+export function wholeRequest({ event, parent }: Step) {
+  const requests = (parent?.children ?? []).flatMap((sibling) =>
+    sibling.event.type === "model_call" && sibling.event.seq <= event.seq ? [sibling.event.request] : [],
+  );
+  const messages = requests.flatMap((request) => request.messages);
+  return { ...requests.at(-1), system: requests[0]?.system, messages, tools: requests[0]?.tools };
+}

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use agents::model::TokenUsage;
 use authority::{Answer, ApprovalRequest};
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use protocol::Did;
 use serde_json::Value;
+use tokio::task::JoinSet;
 use transport::{PreparedRun, ResumeDecision, RunBody, RunStep, RunStream, StreamEvent};
 
 use super::{Broken, Call, Ended, Exchange};
@@ -49,13 +48,16 @@ impl Exchange<'_> {
         let mut stream = stop.run_until_cancelled(prepared.send()).await.ok_or_else(|| Broken::Local(stopped()))??;
         // Questions are open while the stream is read, since the agent may go on without an answer from us.
         let asking = Scope { stop: stop.child_token(), ..self.scope.clone() };
-        let (mut questions, mut reported_calls) = (FuturesUnordered::new(), HashMap::new());
-        let ask = async |id: String, question| (id, asking.ask(question).await);
+        let (mut questions, mut reported_calls) = (JoinSet::new(), HashMap::new());
+        let ask = |id: String, question| {
+            let asking = asking.clone();
+            async move { (id, asking.ask(question).await) }
+        };
         let result = async {
             loop {
                 let step = tokio::select! {
                     () = stop.cancelled() => return Err(Broken::Local(stopped())),
-                    Some((id, answer)) = questions.next() => {
+                    Some(Ok((id, answer))) = questions.join_next() => {
                         let answer: Result<(Answer, _)> = answer;
                         pass_on(&mut stream, id, answer.map_err(Broken::Local)?.0).await?;
                         continue;
@@ -94,7 +96,7 @@ impl Exchange<'_> {
                     }
                     RunStep::Event(StreamEvent::ApprovalRequired { id, action }) => {
                         let question = self.question(&id, &action);
-                        questions.push(ask(id, question));
+                        questions.spawn(ask(id, question));
                     }
                 }
             }
@@ -102,7 +104,7 @@ impl Exchange<'_> {
         .await;
         drop(stream);
         asking.stop.cancel();
-        while questions.next().await.is_some() {}
+        questions.join_all().await;
         result
     }
 
