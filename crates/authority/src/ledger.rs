@@ -1,7 +1,10 @@
 //! Turns the guard's decisions into holds and counts, against every link in one transaction.
 
 mod batch;
+mod model_calls;
 mod queue;
+
+pub(crate) use model_calls::ModelCalls;
 
 use std::time::Duration;
 
@@ -66,6 +69,12 @@ impl Authority {
         approval: Option<Approval>,
         now: Timestamp,
     ) -> Result<Ruling> {
+        if action.kind == crate::ActionKind::Model
+            && action.amount().is_none()
+            && let Some(ruling) = self.model_calls.allow(chain, action, now).await?
+        {
+            return Ok(ruling);
+        }
         let approved = approval.is_some_and(|approval| approval.covers(chain, action));
         let (chain, action) = (chain.clone(), Box::new(action.clone()));
         self.submit(|reply| Job::Authorise { chain, action, approved, now, reply }).await

@@ -57,17 +57,23 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Authority {
     store: Store,
     ledger: Batcher<ledger::Job>,
+    model_calls: ledger::ModelCalls,
 }
 
 impl Authority {
     pub fn new(store: Store) -> Self {
         let writer = store.clone();
-        Self { store, ledger: Batcher::spawn(move |jobs| ledger::commit(writer.clone(), jobs)) }
+        Self {
+            model_calls: ledger::ModelCalls::new(&store),
+            store,
+            ledger: Batcher::spawn(move |jobs| ledger::commit(writer.clone(), jobs)),
+        }
     }
 
     /// Returns once every decision made so far is in the audit log.
     pub async fn flush(&self) {
         self.ledger.flush().await;
+        self.model_calls.flush().await;
     }
 }
 

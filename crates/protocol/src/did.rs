@@ -39,7 +39,9 @@ pub enum DidError {
     Empty,
     #[error("{0:?} is not an Aroha DID: it must start with did:aroha: or did:aroha-web:")]
     Method(String),
-    #[error("{0:?} is not a DID: each part must start with a letter or digit, and use only those, - and _ (63 at most)")]
+    #[error(
+        "{0:?} is not a DID: each part must start with a letter or digit, and use only those, - and _ (63 at most)"
+    )]
     Name(String),
 }
 
@@ -117,7 +119,11 @@ impl FromStr for Did {
                 && part.starts_with(|first: char| first.is_ascii_alphanumeric())
                 && part.chars().all(|letter| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_'))
         };
-        if name.split([':', '.']).all(well_formed) { Ok(Self(text.to_owned())) } else { Err(DidError::Name(text.to_owned())) }
+        if name.split([':', '.']).all(well_formed) {
+            Ok(Self(text.to_owned()))
+        } else {
+            Err(DidError::Name(text.to_owned()))
+        }
     }
 }
 
@@ -154,7 +160,8 @@ mod tests {
 
     #[test]
     fn typed_dids_are_held_to_the_grammar() {
-        for text in ["", "alice", "did:key:z6Mk", "did:aroha:", "did:aroha:a b", "did:aroha:studio:", "did:aroha:../x"] {
+        for text in ["", "alice", "did:key:z6Mk", "did:aroha:", "did:aroha:a b", "did:aroha:studio:", "did:aroha:../x"]
+        {
             assert!(text.parse::<Did>().is_err(), "{text}");
         }
     }

@@ -213,7 +213,7 @@ impl Batch {
     }
 }
 
-fn event(kind: EventKind, chain: &TrustedChain, action: &Action, detail: String, now: Timestamp) -> Event {
+pub(super) fn event(kind: EventKind, chain: &TrustedChain, action: &Action, detail: String, now: Timestamp) -> Event {
     Event {
         mandate_id: chain.leaf().id.clone(),
         action: action.id.clone(),
@@ -223,7 +223,7 @@ fn event(kind: EventKind, chain: &TrustedChain, action: &Action, detail: String,
     }
 }
 
-fn permit(chain: TrustedChain, standings: &[Standing], payment_id: Option<String>) -> Permit {
+pub(super) fn permit(chain: TrustedChain, standings: &[Standing], payment_id: Option<String>) -> Permit {
     let least_left = |limit: fn(ComputeLimit) -> Option<Quantity>, count: fn(&Counts) -> u64| {
         let left = chain.mandates().zip(standings).filter_map(|(mandate, standing)| {
             Some(limit(mandate.limits.task.as_ref()?.compute())?.count().saturating_sub(count(&standing.counts)))
