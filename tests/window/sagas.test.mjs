@@ -96,3 +96,126 @@ windowTest("sagas commit when approved, and roll back when rejected or when a st
   await app.screenshot("sagas-failing");
   assert.equal(readFileSync(path, "utf8"), "steps: [");
 });
+
+const DESIGNED = `# yaml-language-server: $schema=../.schemas/saga.json
+inputs:
+  city: Auckland
+steps:
+  # With no "agent", the project's agents that offer the capability quote, and the best offer wins.
+  - name: plane
+    capability: book-flights
+    params: {to: "{{inputs.city}}"}
+    amountUsd: 250
+  - name: diary
+    agent: calendar
+    capability: add-event
+    params:
+      title: "Flight {{steps.plane.result.flight}}"
+    timeout: 2s
+    retries: 1
+    after: [plane]
+`;
+
+windowTest("a saga is designed on the canvas, and meets each injected fault", async (app) => {
+  const add = async (kind) => {
+    await app.click("Add a step");
+    await app.click({ role: "menuitem", name: kind });
+  };
+  const fill = async (fields) => {
+    for (const [label, text] of Object.entries(fields)) await app.fill(label, text);
+  };
+  const shows = (pattern) =>
+    waitFor(`YAML like ${pattern}`, async () => pattern.test(await app.value({ label: "Saga YAML" })));
+
+  await app.goTo("Sagas");
+  await app.click("New saga");
+  await app.fill("Name", "outing");
+  await app.click("Create saga");
+  await app.find({ role: "heading", name: "outing" });
+  await add("Ask an agent");
+  await app.find(step("To fix"));
+  await app.fill("Name", "flight");
+  await app.find({ role: "alert", name: "Another step has this name" });
+  await fill({
+    Name: "diary",
+    Agent: "calendar",
+    Capability: "add-event",
+    Parameters: 'title: "Flight {{steps.flight.result.flight}}"',
+    Timeout: "2s",
+    Retries: "1",
+  });
+  await app.drag({ css: ".saga-port" }, step("diary"));
+  await app.find({ role: "button", name: "Remove flight" });
+  await app.drag(step("flight"), step("diary"));
+  await shows(/name: diary.*# With no.*name: flight/s);
+  await app.keys("Alt+ArrowUp");
+  await shows(/name: flight.*name: diary/s);
+  await app.fill("Name", "plane");
+  await app.click({ role: "checkbox", name: "A person approves it first" });
+
+  await add("Call a tool");
+  await fill({ Tool: "calendar/add_event", "Undo tool": "calendar/remove_event" });
+  await shows(/execute:\s+tool: calendar\/add_event\s+compensate:\s+tool: calendar\/remove_event/);
+  await app.screenshot("sagas-design-tool");
+  await app.click("Remove the step");
+  await app.click(step("plane"));
+  await app.keys("Delete");
+  await app.gone(step("plane"));
+  await app.click("Undo");
+  await app.click(step("diary"));
+  await app.click("Save");
+  await app.gone({ role: "button", name: "Save" });
+  const path = join((await app.call("workspace")).projectPath, "sagas/outing.yaml");
+  assert.equal(readFileSync(path, "utf8"), DESIGNED);
+  await app.screenshot("sagas-design");
+
+  await app.click("Run");
+  await app.click("Issue whole-trip");
+  await waitFor("the new mandate to be chosen", () => app.value({ role: "combobox", name: "Mandate" }));
+  await app.click("Run the saga");
+  await reaches(app, "Committed");
+  const price = (await newest(app)).spentUsd;
+  assert.ok(price > 0);
+
+  for (const [fault, state, story, states, money] of [
+    [
+      "Fail",
+      "Rolled back",
+      /reserved\nfailed: it was made to fail.*undone\nundone$/s,
+      ["CANCELLED", "FAILED"],
+      [0, 0, price],
+    ],
+    ["Hang", "Rolled back", /made to hang; trying again.*undone\nundone$/s, ["CANCELLED", "FAILED"], [0, 0, price]],
+    ["Crash", "Committed", /picked up after an interruption\ncommitted$/, ["COMMITTED", "COMMITTED"], [0, price, 0]],
+  ]) {
+    await openFile(app, "outing");
+    await app.click(step("diary"));
+    await app.click({ text: fault, within: { label: "What diary does in the next run" } });
+    await app.click("Run");
+    await app.find({ text: `diary will ${fault.toLowerCase()}` });
+    await app.click("Run the saga");
+    await reaches(app, state);
+    const saga = await newest(app);
+    assert.match(saga.timeline.map(({ text }) => text).join("\n"), story);
+    assert.deepEqual(
+      saga.steps.map(({ state }) => state),
+      states,
+      fault,
+    );
+    assert.deepEqual([saga.heldUsd, saga.spentUsd, saga.refundedUsd], money, fault);
+  }
+
+  await openFile(app, "outing");
+  await app.fill("Saga YAML", `${DESIGNED}  - [`);
+  await app.find({ text: "The YAML has a syntax error" });
+  await app.click(step("diary"));
+  await app.keys("Delete");
+  await shows(/name: diary/);
+  assert.deepEqual(await app.all({ role: "region", name: "Step" }), []);
+  await app.screenshot("sagas-design-broken");
+  await app.fill("Saga YAML", DESIGNED);
+  await app.click(step("diary"));
+  await app.theme("dark");
+  await app.resize(760, 640);
+  await app.screenshot("sagas-design-narrow-dark");
+});

@@ -6,7 +6,7 @@ import { JsonPane } from "../../agents/JsonPane";
 import { type FileProblem, type SagaRehearsal, useAction, useQueryOf } from "../../api";
 import { Button, Callout, ConfirmDialog, ErrorNote, Header, Loading, Menu } from "../../components";
 import { navigate, useShortcut } from "../../shell";
-import { Design, type Faults } from "./Design";
+import { Design, type Faults } from "../design/Design";
 import { Rehearsal } from "./Rehearsal";
 import { StartDialog } from "./StartDialog";
 
@@ -24,6 +24,7 @@ export function SagaFile({ name, projectPath }: { name: string; projectPath: str
   const [dialog, setDialog] = useState<"run" | "rehearse" | "delete" | "discard">();
   const [faults, setFaults] = useState<Faults>({});
   const [rehearsal, setRehearsal] = useState<SagaRehearsal>();
+  const setText = (edited: string) => source.edit(() => edited);
   const close = () => setDialog(undefined);
   const discard = () => {
     source.discard();
@@ -82,16 +83,15 @@ export function SagaFile({ name, projectPath }: { name: string; projectPath: str
           </Button>
         </Rehearsal>
       ) : text !== undefined ? (
-        <div className="saga-split">
-          <Design check={check.data} faults={faults} onFaults={setFaults} />
+        <Design text={text} onText={setText} check={check.data} faults={faults} onFaults={setFaults}>
           <JsonPane
             label="Saga YAML"
             language="yaml"
             text={text}
             problems={check.data?.problems ?? NO_PROBLEMS}
-            onChange={(edited) => source.edit(() => edited)}
+            onChange={setText}
           />
-        </div>
+        </Design>
       ) : (
         !readError && <Loading />
       )}

@@ -2,7 +2,7 @@ import { Zap } from "lucide-react";
 import { type SagaGraph, type SagaRehearsal, useAction } from "../../api";
 import { Button, Callout, Dialog, ErrorNote, Field, TextInput } from "../../components";
 import { navigate, useDraft } from "../../shell";
-import type { Faults } from "./Design";
+import type { Faults } from "../design/Design";
 import { MandatePicker, useLiveMandates } from "./MandatePicker";
 
 type Props = {

@@ -38,7 +38,7 @@ function Run({ saga }: { saga: SagaDetail }) {
   const [stopping, setStopping] = useState(false);
   const stop = useAction("stop_saga", { onSuccess: () => setStopping(false) });
   const step = steps.find((step) => step.name === chosen) ?? mostTelling(steps);
-  const choose = (name: string) => {
+  const choose = (name?: string) => {
     setChosen(name);
     setView("step");
   };
@@ -72,7 +72,12 @@ function Run({ saga }: { saga: SagaDetail }) {
         <Link to={{ screen: "mandates", id: mandateId, view: "canvas" }}>Mandate of {holder.name}</Link>
       </section>
       <div className="saga-split">
-        <Diagram steps={steps} statusOf={({ state }) => STEP_STATES[state]} selected={step?.name} onSelect={choose} />
+        <Diagram
+          steps={steps}
+          statusOf={({ state }) => STEP_STATES[state]}
+          selected={step ? steps.indexOf(step) : -1}
+          onSelect={(index) => choose(steps[index]?.name)}
+        />
         <div className="saga-side">
           {reason && (
             <Callout icon={Undo2} title={state === "FAILED" ? "Why it rolled back" : "Why it is rolling back"}>
