@@ -7,9 +7,11 @@ use studio::{Error, Result};
 
 use crate::app::App;
 
+type Reply = Pin<Box<dyn Future<Output = Result<String>> + Send>>;
+
 pub struct Command {
     name: &'static str,
-    run: fn(App, Value) -> Pin<Box<dyn Future<Output = Result<String>> + Send>>,
+    run: fn(App, Value) -> Reply,
     #[cfg(test)]
     pub describe: fn(&mut crate::bindings::Bindings),
 }
