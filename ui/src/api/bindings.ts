@@ -443,7 +443,7 @@ spans: Array<Timestamp>, spentUsd: Usd, heldUsd: Usd,
  */
 byAgent: Array<SpendSeries>, byMandate: Array<SpendSeries>, 
 /**
- * Money whose outcome is not known. It counts as used until it is settled.
+ * Money whose outcome is not known. It counts as used until it is settled. The newest holds only.
  */
 held: Array<PaymentRow>, recent: Array<PaymentRow>, };
 
@@ -689,7 +689,7 @@ export type Notice = { "type": "changed", topic: Topic, } | { "type": "run", run
 
 export type Obligation = { payer: Party, 
 /**
- * Absent for a tool whose rule names nobody, and for a budget sent to a remote agent.
+ * Absent for a tool whose rule names nobody, and for a budget sent to a remote agent that gave no receipt.
  */
 payee: Party | null, 
 /**
@@ -1489,7 +1489,12 @@ parent: number | null, } & ({ "type": "agent", agent: string,
 /**
  * Of its file.
  */
-revision: string, mandate: RunMandate, envelope: Envelope, } | { "type": "model_call", provider: string, model: string | null, request: ModelRequest, } | { "type": "tool_call", 
+revision: string, mandate: RunMandate, envelope: Envelope, } | { "type": "model_call", provider: string, model: string | null, 
+/**
+ * After a turn's first call, only the messages that are new: the system prompt, the tools and the earlier
+ * messages are those of the calls before it. A trace would otherwise grow with the square of its steps.
+ */
+request: ModelRequest, } | { "type": "tool_call", 
 /**
  * Unique within one reply of the model.
  */
