@@ -15,10 +15,13 @@ from pathlib import Path
 
 from common import REPOSITORY, cpu_seconds, memory_mib
 
-LAUNCHES = 9
-PROGRAMS = {
-    "empty window": REPOSITORY / "target/release/examples/empty-window",
-    "Mandate Studio": REPOSITORY / "target/release/mandate-studio",
+LAUNCHES = 7
+EMPTY = REPOSITORY / "target/release/examples/empty-window"
+# The Studio draws directly where there is no GPU, so the empty window is also measured in that mode.
+PROGRAMS: dict[str, tuple[Path, dict[str, str]]] = {
+    "empty window": (EMPTY, {}),
+    "empty window, drawing directly": (EMPTY, {"WEBKIT_DISABLE_DMABUF_RENDERER": "1"}),
+    "Mandate Studio": (REPOSITORY / "target/release/mandate-studio", {}),
 }
 
 
@@ -62,7 +65,10 @@ def main() -> None:
                 assert display.stdout
                 env = {"PATH": os.environ["PATH"], "HOME": home, "DISPLAY": f":{display.stdout.readline().strip()}", "NO_AT_BRIDGE": "1"}
                 with open(Path(home, "Xvfb_screen0"), "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as screen:
-                    rounds = [{name: launch(program, env, screen) for name, program in PROGRAMS.items()} for _ in range(LAUNCHES + 1)]
+                    rounds = [
+                        {name: launch(program, env | more, screen) for name, (program, more) in PROGRAMS.items()}
+                        for _ in range(LAUNCHES + 1)
+                    ]
             finally:
                 display.terminate()
     medians = {name: [statistics.median(column) for column in zip(*(round[name] for round in rounds[1:]))] for name in PROGRAMS}

@@ -11,6 +11,8 @@ mod bindings;
 mod commands;
 mod dialogs;
 mod relay;
+#[cfg(target_os = "linux")]
+mod rendering;
 #[cfg(debug_assertions)]
 mod ui_folder;
 
@@ -32,6 +34,8 @@ fn subscribe(app: State<'_, App>, channel: Channel<Vec<Notice>>) {
 }
 
 fn main() -> tauri::Result<()> {
+    #[cfg(target_os = "linux")]
+    rendering::draw_directly_if_there_is_no_gpu();
     studio::log_to_stderr();
     // The database opens while the webview starts, so neither waits for the other.
     let app = App::start(std::env::args_os().nth(1).map(Into::into));

@@ -44,11 +44,7 @@ function Guide({ workspace, done }: { workspace: Workspace; done: GuideProgress 
         <Callout
           tone="ok"
           title="You have done the whole job"
-          action={
-            <Button data-first-usable onClick={() => navigate({ screen: "agents" })}>
-              Open your agents
-            </Button>
-          }
+          action={<Button onClick={() => navigate({ screen: "agents" })}>Open your agents</Button>}
         >
           Build an agent of your own next, here or in a new project.
         </Callout>
@@ -85,7 +81,6 @@ function StepRow({ step: { title, text, button }, number, state, ready }: RowPro
           variant={isNext ? "primary" : "ghost"}
           icon={isNext ? undefined : ArrowRight}
           data-square={!isNext || undefined}
-          data-first-usable={isNext || undefined}
           aria-label={isNext ? undefined : `Go to step ${number}: ${title}`}
           title={isNext ? undefined : button.label}
           onClick={() => navigate(button.to)}
@@ -109,7 +104,7 @@ function IdentityForm() {
       }}
     >
       <Field label="Your name" error={create.error?.message}>
-        <TextInput data-first-usable autoFocus value={name} onChange={setName} />
+        <TextInput autoFocus value={name} onChange={setName} />
       </Field>
       <Button type="submit" variant="primary" busy={create.isPending}>
         Create my identity

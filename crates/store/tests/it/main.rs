@@ -83,8 +83,8 @@ async fn what_queues_up_is_written_together_and_in_order() {
             written.lock().unwrap().push(items);
         }
     });
-    (0..1500).for_each(|item| batcher.push(item));
+    (0..5000).for_each(|item| batcher.push(item));
     batcher.flush().await;
     let batches = batches.lock().unwrap();
-    assert_eq!((batches.len(), batches.concat()), (2, (0..1500).collect()));
+    assert_eq!((batches.len(), batches.concat()), (2, (0..5000).collect()));
 }
