@@ -9,7 +9,7 @@ const PASSPHRASE = "a long passphrase";
 windowTest(
   "with no keychain: temporary keys, a vault, other projects and a damaged database",
   async (app) => {
-    await app.find({ css: "input[data-first-usable]" });
+    await app.find({ label: "Your name" });
     await app.fill("Your name", "Visitor");
     await app.click("Create my identity");
     await app.find({ text: "There is no usable keychain" });

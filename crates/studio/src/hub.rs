@@ -20,12 +20,6 @@ const URL_VARIABLE: &str = "AROHA_REGISTRY_URL";
 const GATEWAY_VARIABLE: &str = "AROHA_IPFS_GATEWAY";
 const KEY_VARIABLE: &str = "AROHA_API_KEY";
 
-pub(crate) struct RunningHub {
-    hub: LocalHub,
-    /// Absent while it has only been read from, which needs no key and so no keychain.
-    api_key: Option<SecretString>,
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RegistryAddress {
@@ -80,12 +74,6 @@ pub struct PublishPreview {
     /// The exact bytes.
     pub text: String,
     pub cid: String,
-}
-
-impl RunningHub {
-    pub async fn stop(self) {
-        self.hub.stop().await;
-    }
 }
 
 impl From<RegistryError> for Error {
@@ -261,30 +249,29 @@ impl Studio {
         Ok(key)
     }
 
-    /// Starts the hub if needed, on the port that it had last time if that is free.
+    /// Starts the hub if needed, on the port that it had last time if that is free. Reading needs no key, and so no
+    /// keychain; the hub gets the real one when someone first writes.
     async fn local_hub(&self, port: Option<u16>, api_key: Option<SecretString>) -> Result<RegistryClient> {
         let mut running = self.servers.hub.lock().await;
-        if let Some(current) =
-            running.as_ref().filter(|current| port.is_none() && (api_key.is_none() || current.api_key.is_some()))
-        {
-            return Ok(current.hub.client().clone());
-        }
-        let mut preferred = self.setting(PORT_SETTING).await?.unwrap_or(0);
-        if let Some(current) = running.take() {
-            preferred = port_of(current.hub.url());
-            current.stop().await;
-        }
-        let start = |port| {
-            LocalHub::start(self.store.clone(), port, api_key.clone().unwrap_or_else(registry::generate_api_key))
+        let hub = match &mut *running {
+            Some(hub) => hub,
+            None => {
+                let preferred = self.setting(PORT_SETTING).await?.unwrap_or(0);
+                let start = |port| LocalHub::start(self.store.clone(), port, registry::generate_api_key());
+                let hub = match start(port.unwrap_or(preferred)).await {
+                    Err(_) if port.is_none() => start(0).await,
+                    started => started,
+                };
+                let hub = hub.map_err(Error::failed)?;
+                if preferred == 0 {
+                    self.set_setting(PORT_SETTING, &port_of(hub.url())).await?;
+                }
+                running.insert(hub)
+            }
         };
-        let hub = match start(port.unwrap_or(preferred)).await {
-            Err(_) if port.is_none() => start(0).await,
-            started => started,
-        };
-        let hub = hub.map_err(Error::failed)?;
-        if preferred == 0 {
-            self.set_setting(PORT_SETTING, &port_of(hub.url())).await?;
+        if let Some(api_key) = api_key {
+            hub.set_api_key(api_key);
         }
-        Ok(running.insert(RunningHub { hub, api_key }).hub.client().clone())
+        Ok(hub.client().clone())
     }
 }

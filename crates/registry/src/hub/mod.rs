@@ -1,7 +1,7 @@
 //! The local hub: an Aroha registry and IPFS gateway on loopback, kept in the application's database.
 //!
-//! It has one owner, the user. Whoever holds the API key that it was started with owns every record, so the key is
-//! never stored and can be changed by restarting.
+//! It has one owner, the user. Whoever holds its API key owns every record, so the key is never stored here and can be
+//! changed at any time.
 
 mod agents;
 mod key_logs;
@@ -18,6 +18,7 @@ use protocol::{Timestamp, sha256_hex};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use store::Store;
+use tokio::sync::watch;
 use transport::listener::{BindError, Listener};
 use transport::{Endpoint, ServerHandle};
 
@@ -30,18 +31,20 @@ const OWNER_NAME: &str = "Local hub";
 pub struct LocalHub {
     server: ServerHandle,
     client: RegistryClient,
+    key_hash: watch::Sender<String>,
 }
 
 #[derive(Clone)]
 struct Hub {
     store: Store,
-    key_hash: String,
+    key_hash: watch::Receiver<String>,
 }
 
 impl LocalHub {
     /// Port 0 picks a free one. Any number of processes may serve the same database.
     pub async fn start(store: Store, port: u16, api_key: SecretString) -> Result<Self, BindError> {
-        let hub = Hub { store, key_hash: sha256_hex(api_key.expose_secret().trim()) };
+        let key_hash = watch::Sender::new(hash_of(&api_key));
+        let hub = Hub { store, key_hash: key_hash.subscribe() };
         let router = Router::new()
             .route("/health", get(health))
             .route("/v1/auth/ping", get(async |_: Owner| Json(json!({"ok": true, "orgName": OWNER_NAME}))))
@@ -60,7 +63,12 @@ impl LocalHub {
         let server = Listener::bind(port).await?.serve(router, None);
         let gateway = server.url().join("/ipfs").parse().expect("a loopback URL with a path is an endpoint");
         let client = RegistryClient::new(server.url().clone(), gateway).with_api_key(api_key);
-        Ok(Self { server, client })
+        Ok(Self { server, client, key_hash })
+    }
+
+    pub fn set_api_key(&mut self, api_key: SecretString) {
+        self.key_hash.send_replace(hash_of(&api_key));
+        self.client = self.client.clone().with_api_key(api_key);
     }
 
     pub fn url(&self) -> &Endpoint {
@@ -84,6 +92,10 @@ impl LocalHub {
 /// A new key, in the form that other registries use.
 pub fn generate_api_key() -> SecretString {
     format!("{:032x}", u128::from_be_bytes(protocol::random_bytes())).into()
+}
+
+fn hash_of(api_key: &SecretString) -> String {
+    sha256_hex(api_key.expose_secret().trim())
 }
 
 async fn health(State(hub): State<Hub>) -> Result<Json<Value>, HubError> {

@@ -73,7 +73,7 @@ impl FromRequestParts<Hub> for Owner {
     async fn from_request_parts(request: &mut Parts, hub: &Hub) -> Result<Self, HubError> {
         let key =
             request.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-        if key.is_some_and(|key| sha256_hex(key.trim()).as_bytes().ct_eq(hub.key_hash.as_bytes()).into()) {
+        if key.is_some_and(|key| sha256_hex(key.trim()).as_bytes().ct_eq(hub.key_hash.borrow().as_bytes()).into()) {
             Ok(Self)
         } else {
             Err(HubError::refused(401, "the API key is missing or wrong"))

@@ -60,7 +60,7 @@ pub(crate) struct Servers {
     internal: tokio::sync::Mutex<HashMap<(String, Did), ServerHandle>>,
     /// Delegations on their way, by correlation id, each with who sends it.
     handovers: Arc<Mutex<HashMap<String, (Did, Scope)>>>,
-    pub(crate) hub: tokio::sync::Mutex<Option<crate::hub::RunningHub>>,
+    pub(crate) hub: tokio::sync::Mutex<Option<registry::LocalHub>>,
 }
 
 /// Withdraws a handover when dropped.
