@@ -15,7 +15,7 @@ def main() -> None:
         "mandate worst-case": studio.command("mandate", "worst-case", mandate),
         "mandate list": studio.command("mandate", "list"),
         "agent check": studio.command("agent", "check", "flights"),
-        "run (unlocks the vault)": studio.command("run", "orchestrator", "Book a flight", "--mandate", mandate),
+        "run (unlocks the vault)": studio.command("run", "flights", "What is there?"),
         "demo": studio.command("demo"),
     }
     for name, command in commands.items():

@@ -91,7 +91,7 @@ async fn balance(chain: &TrustedChain, rows: i64, now: Timestamp) {
     // Written in bulk: a micro-dollar a row, and the totals that the ledger would have reached.
     let payments = "WITH RECURSIVE row (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM row WHERE n < ?1)
                     INSERT INTO payments SELECT n, id, (SELECT json_group_array(id) FROM mandates), grantee,
-                        'book-flights', NULL, 1, 'spent', n
+                        'book-flights', NULL, 1, 'spent', n, NULL
                     FROM row, (SELECT * FROM mandates ORDER BY seq DESC LIMIT 1)";
     for statement in [payments, "INSERT INTO totals SELECT id, ?1, 0, '{}' FROM mandates"] {
         sqlx::query(statement).bind(rows).execute(store.writer()).await.expect("the ledger is filled");

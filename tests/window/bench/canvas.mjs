@@ -2,6 +2,7 @@
 //   MANDATE_STUDIO_BIN=target/release/mandate-studio node tests/window/bench/canvas.mjs [MANDATES]
 import { setTimeout } from "node:timers/promises";
 import { windowTest } from "../harness/index.mjs";
+import { DRAWING_DIRECTLY } from "./options.mjs";
 
 const MANDATES = Number(process.argv[2] ?? 2000);
 const OPENINGS = 3;
@@ -53,32 +54,34 @@ async function timeFrames(count, step) {
   return times.sort((a, b) => a - b);
 }
 
-windowTest("canvas benchmark", async (app) => {
-  // Settings reads no mandates, so it neither slows the seeding nor warms the canvas's cache.
-  await app.goTo("Settings");
-  for (let seeded = 0; seeded < MANDATES; seeded += 10) await app.execute(seedFamily);
-
-  console.log(`seeded ${MANDATES} mandates`);
-  for (let opening = 1; opening <= OPENINGS; opening++) {
+windowTest(
+  "canvas benchmark",
+  async (app) => {
+    // Settings reads no mandates, so it neither slows the seeding nor warms the canvas's cache.
     await app.goTo("Settings");
-    await app.restart();
-    await setTimeout(STARTUP_MS);
-    const button = await app.find({ role: "button", name: "Mandates", within: { role: "navigation" } });
-    console.log(`open ${opening}, in a new window: ${Math.round(await app.execute(timeOpening, button))} ms`);
-  }
-  console.log(`reading the mandates from Rust alone: ${Math.round(await app.execute(timeReading))} ms`);
-  const live = await app.text({ role: "status", name: "live" });
-  console.log(`${live}, of which ${(await app.all({ role: "treeitem" })).length} nodes are drawn`);
+    for (let seeded = 0; seeded < MANDATES; seeded += 10) await app.execute(seedFamily);
 
-  await app.screenshot("canvas-benchmark");
+    console.log(`seeded ${MANDATES} mandates`);
+    for (let opening = 1; opening <= OPENINGS; opening++) {
+      await app.goTo("Settings");
+      await app.restart();
+      await setTimeout(STARTUP_MS);
+      const button = await app.find({ role: "button", name: "Mandates", within: { role: "navigation" } });
+      console.log(`open ${opening}, in a new window: ${Math.round(await app.execute(timeOpening, button))} ms`);
+    }
+    console.log(`reading the mandates from Rust alone: ${Math.round(await app.execute(timeReading))} ms`);
+    const live = await app.text({ role: "status", name: "live" });
+    console.log(`${live}, of which ${(await app.all({ role: "treeitem" })).length} nodes are drawn`);
 
-  const pan = async (what) => {
-    const times = await app.execute(timeFrames, FRAMES, PIXELS_PER_FRAME);
-    const at = (share) => times[Math.floor(share * (times.length - 1))].toFixed(1);
-    console.log(`frames panning ${what}: median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`);
-  };
-  await pan("the forest");
-  // What this display takes to scroll anything at all.
-  await app.execute(() => document.querySelector(".canvas-world").style.setProperty("display", "none"));
-  await pan("an empty canvas");
-});
+    const pan = async (what) => {
+      const times = await app.execute(timeFrames, FRAMES, PIXELS_PER_FRAME);
+      const at = (share) => times[Math.floor(share * (times.length - 1))].toFixed(1);
+      console.log(`frames panning ${what}: median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`);
+    };
+    await pan("the forest");
+    // What this display takes to scroll anything at all.
+    await app.execute(() => document.querySelector(".canvas-world").style.setProperty("display", "none"));
+    await pan("an empty canvas");
+  },
+  DRAWING_DIRECTLY,
+);

@@ -4,6 +4,7 @@
 import { setTimeout } from "node:timers/promises";
 import { windowTest } from "../harness/index.mjs";
 import { say, serveModel, writeAgent } from "../harness/playground.mjs";
+import { DRAWING_DIRECTLY } from "./options.mjs";
 
 const TOKENS_PER_SECOND = 2000;
 const STREAM_SECONDS = 12;
@@ -71,45 +72,52 @@ async function report(app, what, selector) {
   console.log(`  keystrokes: ${spread(keys)}\n  frames:     ${spread(frames)}`);
 }
 
-windowTest("playground benchmark", async (app, t) => {
-  await app.call("create_identity", { identity: { name: "me", human: true } });
-  await app.call("save_provider", { provider: "openai", baseUrl: await serveModel(t, streamTokens), apiKey: "test" });
-  await writeAgent(app, "talker", { provider: "openai", model: "fast" });
-  const calls = Array(CALLS_PER_ROUND).fill({ call: "travel/search_flights", with: { from: "SYD", to: "AKL" } });
-  await writeAgent(app, "searcher", {
-    provider: "scripted",
-    capabilities: [{ id: "mcp:travel" }],
-    studio: { maxSteps: ROUNDS + 1, script: [{ steps: [...Array(ROUNDS).fill({ calls }), { say: "Searched." }] }] },
-  });
-  const finished = () => app.find({ role: "region", name: "Totals" }, { timeout: 600_000 });
+windowTest(
+  "playground benchmark",
+  async (app, t) => {
+    await app.call("create_identity", { identity: { name: "me", human: true } });
+    await app.call("save_provider", { provider: "openai", baseUrl: await serveModel(t, streamTokens), apiKey: "test" });
+    await writeAgent(app, "talker", { provider: "openai", model: "fast" });
+    const calls = Array(CALLS_PER_ROUND).fill({ call: "travel/search_flights", with: { from: "SYD", to: "AKL" } });
+    await writeAgent(app, "searcher", {
+      provider: "scripted",
+      capabilities: [{ id: "mcp:travel" }],
+      studio: { maxSteps: ROUNDS + 1, script: [{ steps: [...Array(ROUNDS).fill({ calls }), { say: "Searched." }] }] },
+    });
+    const finished = () => app.find({ role: "region", name: "Totals" }, { timeout: 600_000 });
 
-  await app.goTo("Playground");
-  await app.select("Agent", "talker");
-  // Without a GPU, the first keystrokes wait for shaders to compile.
-  await app.execute(sample, SAMPLE_MS);
-  await report(app, "idle");
-  await say(app, "Talk");
-  await app.find({ css: ".chat-reply" });
-  await report(app, `typing at ${TOKENS_PER_SECOND} tokens a second`);
-  await report(app, "typing and scrolling the reply", ".chat");
-  await finished();
+    await app.goTo("Playground");
+    await app.select("Agent", "talker");
+    // Without a GPU, the first keystrokes wait for shaders to compile.
+    await app.execute(sample, SAMPLE_MS);
+    await report(app, "idle");
+    await say(app, "Talk");
+    await app.find({ css: ".chat-reply" });
+    await report(app, `typing at ${TOKENS_PER_SECOND} tokens a second`);
+    await report(app, "typing and scrolling the reply", ".chat");
+    await finished();
 
-  await app.select("Agent", "searcher");
-  await say(app, "Search");
-  await app.find({ role: "treeitem" });
-  await report(app, "typing and scrolling while the trace grows", ".waterfall");
-  await finished();
-  const [{ id, status }] = await app.call("runs", { limit: 1 });
-  const count = (id) =>
-    window.__TAURI_INTERNALS__.invoke("call", { name: "run", args: { id } }).then((run) => run.events.length);
-  await report(app, `typing and scrolling a trace of ${await app.execute(count, id)} events (${status})`, ".waterfall");
-  await app.screenshot("playground-benchmark");
+    await app.select("Agent", "searcher");
+    await say(app, "Search");
+    await app.find({ role: "treeitem" });
+    await report(app, "typing and scrolling while the trace grows", ".waterfall");
+    await finished();
+    const [{ id, status }] = await app.call("runs", { limit: 1 });
+    const count = (id) =>
+      window.__TAURI_INTERNALS__.invoke("call", { name: "run", args: { id } }).then((run) => run.events.length);
+    await report(
+      app,
+      `typing and scrolling a trace of ${await app.execute(count, id)} events (${status})`,
+      ".waterfall",
+    );
 
-  await app.click("New conversation");
-  await app.restart();
-  const row = await app.find({ role: "option", name: "Search" });
-  const started = performance.now();
-  await app.click(row);
-  await app.find({ css: "[role=treeitem]" });
-  console.log(`opening that trace in a new window: ${Math.round(performance.now() - started)} ms`);
-});
+    await app.click("New conversation");
+    await app.restart();
+    const row = await app.find({ role: "option", name: "Search" });
+    const started = performance.now();
+    await app.click(row);
+    await app.find({ css: "[role=treeitem]" });
+    console.log(`opening that trace in a new window: ${Math.round(performance.now() - started)} ms`);
+  },
+  DRAWING_DIRECTLY,
+);

@@ -43,6 +43,14 @@ export function useQueryOf<Name extends CommandName>(
   });
 }
 
+/** Starts a read as its module loads, so that Rust answers while React first draws. Returns the hook for it. */
+export function readEarly<Name extends CommandName>(name: Name, args: ArgsOf<Name>, topics: readonly Topic[]) {
+  void queryClient.prefetchQuery({ queryKey: [name, args], queryFn: () => call(name, args), meta: { topics } });
+  return function useEarlyRead() {
+    return useQueryOf(name, args, topics);
+  };
+}
+
 type ActionOptions<Name extends CommandName> = {
   onSuccess?: (result: ResultOf<Name>, args: ArgsOf<Name>) => unknown;
   onError?: (error: StudioError) => unknown;

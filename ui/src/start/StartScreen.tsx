@@ -1,14 +1,16 @@
 import "./start.css";
 import { ArrowRight, Check } from "lucide-react";
-import { type GuideProgress, useAction, useQueryOf, type Workspace } from "../api";
+import { type GuideProgress, readEarly, useAction, useQueryOf, type Workspace } from "../api";
 import { Body, Button, Callout, ErrorNote, Field, Header, Loaded, Screen, TextInput } from "../components";
 import { navigate, useDraft } from "../shell";
 import { useWorkspace } from "../workspace/current";
 import { type Step, stepsFor } from "./steps";
 
+const useProgress = readEarly("progress", {}, ["identities", "mandates", "runs", "approvals", "project", "hub"]);
+
 export function StartScreen() {
   const workspace = useWorkspace().data;
-  const progress = useQueryOf("progress", {}, ["identities", "mandates", "runs", "approvals", "project", "hub"]);
+  const progress = useProgress();
   return (
     <Screen>
       <Header title="Start" detail={workspace?.projectPath} />

@@ -1,4 +1,4 @@
-import { call, queryClient, useQueryOf, type Workspace } from "../api";
+import { call, queryClient, readEarly, type Workspace } from "../api";
 import { forgetRoutes } from "../shell/router";
 import { forgetDrafts } from "../state/draft";
 import { createStore } from "../state/store";
@@ -8,7 +8,7 @@ const lastShown = createStore<string | null>(null, "workspace");
 /** Rises whenever the window turns to another project or another set of keys. */
 export const generation = createStore(0);
 
-export const useWorkspace = () => useQueryOf("workspace", {}, ["project", "settings"]);
+export const useWorkspace = readEarly("workspace", {}, ["project", "settings"]);
 
 /** Forgets the drafts, routes and results of the last workspace, if this is another. */
 export function follow({ projectPath, temporary }: Workspace) {
