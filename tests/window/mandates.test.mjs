@@ -104,3 +104,29 @@ windowTest("the inspector tells trusted, untrusted, expired and altered chains a
   await app.fill("Token", "not a token");
   await app.find({ role: "heading", name: "Cannot be read" });
 });
+
+windowTest("further limits are signed as a JWT and enforced, and the inspector reads JWTs and headers", async (app) => {
+  await app.goTo("Mandates");
+  await app.click("New mandate");
+  await app.select("To", "orchestrator");
+  await app.click("Use “trip”");
+  await app.click({ css: "summary", text: "More limits" });
+  await app.fill("Model tokens", "2000");
+  await app.fill("Further delegations", "0");
+  await app.click({ role: "checkbox", name: "Sign as a JWT" });
+  await app.click("Sign and grant");
+  await app.find({ role: "region", name: "Selected mandate" });
+  const [{ id }] = await app.call("mandates");
+  const { form, terms, chain, grantee } = await app.call("mandate", { id });
+  assert.deepEqual([form, terms.llmTokens, terms.maxDelegationDepth], ["jwt", 2000, 0]);
+  const { problems } = await app.call("preview_mandate", { draft: { parent: id, to: "flights", terms: {} } });
+  assert.equal(problems[0].field, "maxDelegationDepth");
+
+  await app.click({ role: "radio", name: "Inspector" });
+  await app.fill("Token", chain);
+  await app.find({ role: "heading", name: "Valid and trusted" });
+  const expires = new Date(Date.now() + 60_000).toISOString();
+  const header = { token: chain, holder: grantee.did, nonce: "n".repeat(16), expires, proof: "unchecked" };
+  await app.fill("Token", `Aroha-Mandate: ${Buffer.from(JSON.stringify(header)).toString("base64url")}`);
+  await app.find({ text: "Presented by orchestrator, who holds the last link" });
+});
