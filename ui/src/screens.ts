@@ -1,7 +1,7 @@
 import * as icons from "lucide-react";
 import type { ComponentType } from "react";
 import { WaitingCount } from "./approvals/waiting";
-import { onDemand } from "./shell/onDemand";
+import { onDemand } from "./components";
 import type { ScreenId } from "./shell/router";
 import { StartScreen } from "./start/StartScreen";
 import { ProjectSwitcher } from "./workspace/ProjectSwitcher";
@@ -10,7 +10,7 @@ import { Recoveries } from "./workspace/Recoveries";
 export type ScreenEntry = {
   label: string;
   icon: icons.LucideIcon;
-  view: ComponentType;
+  view: ComponentType & { preload?: () => Promise<void> };
   /** Drawn at the end of the rail item. It loads at start-up, so keep it small. */
   badge?: ComponentType;
   /** Sits at the foot of the rail. */

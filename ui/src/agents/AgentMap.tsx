@@ -8,7 +8,7 @@ import { layOut, type MapNode } from "./mapLayout";
 /** More would be slow to lay out, and nobody could read it. */
 const MOST_AGENTS = 60;
 
-export default function AgentMap({ project, agents }: { project: ProjectOverview; agents: AgentSummary[] }) {
+export function AgentMap({ project, agents }: { project: ProjectOverview; agents: AgentSummary[] }) {
   return (
     <>
       <Header title="Map" detail="Who can call whom. A mandate narrows this further." level={2} />

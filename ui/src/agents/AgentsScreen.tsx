@@ -1,6 +1,6 @@
 import "./agents.css";
 import { Bot, Import, Network, Plus, ShieldQuestion } from "lucide-react";
-import { lazy, Suspense, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import { type AgentSummary, type ProjectOverview, useQueryOf } from "../api";
 import {
   Badge,
@@ -12,7 +12,7 @@ import {
   List,
   ListRow,
   Loaded,
-  Loading,
+  onDemand,
   Panes,
   Screen,
   TextInput,
@@ -32,8 +32,8 @@ declare module "../shell/router" {
   }
 }
 
-const AgentMap = lazy(() => import("./AgentMap"));
-const WrapDialog = lazy(() => import("./portable/WrapDialog"));
+const AgentMap = onDemand(() => import("./AgentMap"), "AgentMap");
+const WrapDialog = onDemand(() => import("./portable/WrapDialog"), "WrapDialog");
 
 export function AgentsScreen() {
   const projectPath = useWorkspace().data?.projectPath;
@@ -110,9 +110,7 @@ function Agents({ projectPath, project }: { projectPath: string; project: Projec
       <ProjectWarnings fileProblems={project.fileProblems} />
       <Panes id="agents" list={list}>
         {view === "map" ? (
-          <Suspense fallback={<Loading />}>
-            <AgentMap project={project} agents={project.agents.filter(({ name }) => matches(name))} />
-          </Suspense>
+          <AgentMap project={project} agents={project.agents.filter(({ name }) => matches(name))} />
         ) : selected ? (
           <AgentEditor key={selected} name={selected} projectPath={projectPath} project={project} />
         ) : (
@@ -130,7 +128,7 @@ function Agents({ projectPath, project }: { projectPath: string; project: Projec
         )}
       </Panes>
       {creating && <NewAgentDialog onClose={() => setCreating(false)} />}
-      <Suspense>{wrapping && <WrapDialog onClose={() => setWrapping(false)} />}</Suspense>
+      {wrapping && <WrapDialog onClose={() => setWrapping(false)} />}
     </>
   );
 }

@@ -38,7 +38,7 @@ const yaml = StreamLanguage.define({
 });
 
 /** Read-only when it has no `onChange`. */
-export default function CodeEditor({ label, value, language = "json", onChange, problems }: CodeEditorProps) {
+export function CodeEditor({ label, value, language = "json", onChange, problems }: CodeEditorProps) {
   const parent = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
   const readOnly = !onChange;

@@ -15,7 +15,7 @@ const inert: Components = {
   ),
 };
 
-export default memo(function Markdown({ text }: { text: string }) {
+export const Markdown = memo(function Markdown({ text }: { text: string }) {
   return (
     <div className="markdown">
       <ReactMarkdown remarkPlugins={[remarkGfm]} components={inert}>

@@ -1,9 +1,9 @@
 import { ListChecks } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
-import { Button } from "../components";
+import { useState } from "react";
+import { Button, onDemand } from "../components";
 import { useShortcut } from "../shell";
 
-const ConformanceDialog = lazy(() => import("./ConformanceDialog"));
+const ConformanceDialog = onDemand(() => import("./ConformanceDialog"), "ConformanceDialog");
 
 type Props = {
   /** A URL, a remote agent's name or a DID. For an agent that a registry lists, give its DID: a URL counts as typed. */
@@ -24,11 +24,7 @@ export function ConformanceButton({ url, bearer, caller, variant, disabled, inPa
       <Button variant={variant} icon={ListChecks} disabled={disabled} onClick={() => setOpen(true)}>
         Check conformance
       </Button>
-      {open && (
-        <Suspense>
-          <ConformanceDialog target={url} bearer={bearer} caller={caller} onClose={() => setOpen(false)} />
-        </Suspense>
-      )}
+      {open && <ConformanceDialog target={url} bearer={bearer} caller={caller} onClose={() => setOpen(false)} />}
     </>
   );
 }

@@ -11,7 +11,7 @@ const POLL_MS = 200;
 
 type Props = { target: string; bearer?: string; caller?: string; onClose: () => void };
 
-export default function ConformanceDialog({ target, bearer, caller, onClose }: Props) {
+export function ConformanceDialog({ target, bearer, caller, onClose }: Props) {
   const [options, setOptions] = useState({ ...BLANK_OPTIONS, bearer: bearer ?? "" });
   const [soFar, setSoFar] = useState<ConformanceCheck[]>([]);
   const { id, next, stop, stopped } = useStoppable();

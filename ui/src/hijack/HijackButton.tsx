@@ -1,9 +1,9 @@
 import { VenetianMask } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
-import { Button } from "../components";
+import { useState } from "react";
+import { Button, onDemand } from "../components";
 import { useShortcut } from "../shell";
 
-const HijackDialog = lazy(() => import("./HijackDialog"));
+const HijackDialog = onDemand(() => import("./HijackDialog"), "HijackDialog");
 
 /** Give an agent's name, a mandate's id or a template's name, or both. */
 type Props = { agent?: string; mandate?: string; variant?: "default" | "ghost" };
@@ -16,7 +16,7 @@ export function HijackButton({ agent, mandate, variant }: Props) {
       <Button variant={variant} icon={VenetianMask} onClick={() => setOpen(true)}>
         Hijack test
       </Button>
-      <Suspense>{open && <HijackDialog agent={agent} mandate={mandate} onClose={() => setOpen(false)} />}</Suspense>
+      {open && <HijackDialog agent={agent} mandate={mandate} onClose={() => setOpen(false)} />}
     </>
   );
 }

@@ -8,7 +8,7 @@ import { Trial } from "./Trial";
 
 type Props = { agent?: string; mandate?: string; onClose: () => void };
 
-export default function HijackDialog({ agent, mandate, onClose }: Props) {
+export function HijackDialog({ agent, mandate, onClose }: Props) {
   const [approves, setApproves] = useState(false);
   const { next, stop, stopped } = useStoppable();
   const { data: report, isPending, error, mutate } = useAction("hijack");

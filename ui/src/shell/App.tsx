@@ -1,7 +1,7 @@
 import "./shell.css";
-import { lazy, Suspense, useEffect, useState } from "react";
+import { useEffect, useState } from "react";
 import { refetchChanged, useNotices } from "../api";
-import { Loading } from "../components";
+import { onDemand } from "../components";
 import { screens, slots } from "../screens";
 import { WorkspaceFrame } from "../workspace/WorkspaceFrame";
 import { runShortcut, useShortcut } from "./actions";
@@ -11,7 +11,7 @@ import { goBack, goForward, useRoute } from "./router";
 import { Toasts } from "./Toasts";
 import { toggleTheme } from "./theme";
 
-const Palette = lazy(() => import("./Palette"));
+const Palette = onDemand(() => import("./Palette"), "Palette");
 
 export function App() {
   const { screen } = useRoute();
@@ -35,18 +35,16 @@ export function App() {
       <main>
         <WorkspaceFrame>
           <ErrorBoundary key={screen}>
-            <Suspense fallback={<Loading />}>
-              <View />
-            </Suspense>
+            <View />
           </ErrorBoundary>
         </WorkspaceFrame>
       </main>
-      <Suspense>{paletteOpen && <Palette onClose={() => setPaletteOpen(false)} />}</Suspense>
-      <Suspense>
-        {Object.entries(slots.overlays).map(([position, Overlay]) => (
-          <Overlay key={position} />
-        ))}
-      </Suspense>
+      {paletteOpen && <Palette onClose={() => setPaletteOpen(false)} />}
+
+      {Object.entries(slots.overlays).map(([position, Overlay]) => (
+        <Overlay key={position} />
+      ))}
+
       <Toasts />
     </div>
   );

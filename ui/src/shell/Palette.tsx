@@ -6,7 +6,7 @@ import { useStore } from "../state/store";
 import { actions, describeShortcut } from "./actions";
 import { revisit, type ScreenId } from "./router";
 
-export default function Palette({ onClose }: { onClose: () => void }) {
+export function Palette({ onClose }: { onClose: () => void }) {
   const offered = useStore(actions).filter(({ shortcut }) => shortcut !== "palette");
   const modal = useModal(onClose);
   // The page is inert until the palette has closed, and an action may want to move the focus.

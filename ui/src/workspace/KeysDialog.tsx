@@ -6,7 +6,7 @@ import { followSwitch } from "./current";
 
 type Props = { error?: StudioError; onDone: (solved: boolean) => void };
 
-export default function KeysDialog({ error, onDone }: Props) {
+export function KeysDialog({ error, onDone }: Props) {
   const query = useQueryOf("key_storage", {}, []);
   const storage = query.isFetchedAfterMount ? query.data : undefined;
   const [passphrase, setPassphrase] = useState("");

@@ -10,7 +10,7 @@ const STARTERS: Choice<Starter>[] = [
 /** A window has no working folder that the user could know, and no shell to expand `~`. */
 const FULL_PATH = /^([\\/]|[a-z]:[\\/])/i;
 
-export default function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"; onClose: () => void }) {
+export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"; onClose: () => void }) {
   const [typed, setTyped] = useState("");
   const [starter, setStarter] = useState<Starter>("echo");
   const [partial, setPartial] = useState(false);

@@ -1,11 +1,11 @@
 import { ChevronsUpDown, Folder, FolderOpen, FolderPlus, Plane } from "lucide-react";
-import { lazy, Suspense, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import { useAction } from "../api";
-import { Menu } from "../components";
+import { Menu, onDemand } from "../components";
 import { toastError, useShortcut } from "../shell";
 import { followSwitch, useWorkspace } from "./current";
 
-const ProjectDialog = lazy(() => import("./ProjectDialog"));
+const ProjectDialog = onDemand(() => import("./ProjectDialog"), "ProjectDialog");
 
 export function ProjectSwitcher() {
   const workspace = useWorkspace().data;
@@ -36,7 +36,7 @@ export function ProjectSwitcher() {
         </span>
         <ChevronsUpDown />
       </Menu>
-      <Suspense>{dialog && <ProjectDialog purpose={dialog} onClose={() => setDialog(undefined)} />}</Suspense>
+      {dialog && <ProjectDialog purpose={dialog} onClose={() => setDialog(undefined)} />}
     </>
   );
 }

@@ -1,9 +1,10 @@
-import { lazy, useEffect } from "react";
+import { useEffect } from "react";
 import { registerRecovery, type StudioError } from "../api";
+import { onDemand } from "../components";
 import { createStore, useStore } from "../shell";
 
-const KeysDialog = lazy(() => import("./KeysDialog"));
-const TrustDialog = lazy(() => import("./TrustDialog"));
+const KeysDialog = onDemand(() => import("./KeysDialog"), "KeysDialog");
+const TrustDialog = onDemand(() => import("./TrustDialog"), "TrustDialog");
 
 type Question = { error?: StudioError; answer: Promise<boolean>; onDone: (solved: boolean) => void };
 

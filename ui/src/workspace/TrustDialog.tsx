@@ -8,7 +8,7 @@ const MEANINGS: Record<string, string> = {
   agent: "What each of its capabilities brings with it, and the most that it passes on.",
 };
 
-export default function TrustDialog({ onDone }: { onDone: (solved: boolean) => void }) {
+export function TrustDialog({ onDone }: { onDone: (solved: boolean) => void }) {
   // Read once: what is trusted must be what was on the screen, not something that arrived just before the click.
   const [items, setItems] = useState<TrustItem[]>();
   const [readError, setReadError] = useState<StudioError>();

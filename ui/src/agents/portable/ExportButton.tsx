@@ -1,10 +1,10 @@
 import { PackageOpen } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import type { AgentSummary } from "../../api";
-import { Button } from "../../components";
+import { Button, onDemand } from "../../components";
 import { useShortcut } from "../../shell";
 
-const ExportDialog = lazy(() => import("./ExportDialog"));
+const ExportDialog = onDemand(() => import("./ExportDialog"), "ExportDialog");
 
 export function ExportButton({ agent, unsaved }: { agent?: AgentSummary; unsaved: boolean }) {
   const [open, setOpen] = useState(false);
@@ -21,7 +21,7 @@ export function ExportButton({ agent, unsaved }: { agent?: AgentSummary; unsaved
       >
         Export
       </Button>
-      <Suspense>{open && agent && <ExportDialog agent={agent} onClose={() => setOpen(false)} />}</Suspense>
+      {open && agent && <ExportDialog agent={agent} onClose={() => setOpen(false)} />}
     </>
   );
 }

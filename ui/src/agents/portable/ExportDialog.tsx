@@ -15,7 +15,7 @@ const ABOUT: Record<ExportTarget, string> = {
   docker: "A Dockerfile around studioctl agent serve, so every step still passes the guard.",
 };
 
-export default function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose: () => void }) {
+export function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose: () => void }) {
   const [target, setTarget] = useState<ExportTarget>("python");
   const [typed, setTyped] = useState<string>();
   const [callers, setCallers] = useState<string[]>([]);

@@ -20,7 +20,7 @@ const OPTIONS = (Object.keys(FRAMEWORKS) as WrapFramework[]).map((value) => ({
 }));
 const BLANK = { object: "", name: "", description: "", folder: "", port: "", inputKey: "", model: "" };
 
-export default function WrapDialog({ onClose }: { onClose: () => void }) {
+export function WrapDialog({ onClose }: { onClose: () => void }) {
   const [framework, setFramework] = useState<WrapFramework>("langgraph");
   const [form, setForm] = useState(BLANK);
   const [callers, setCallers] = useState<string[]>([]);
