@@ -4,8 +4,6 @@ import { WaitingCount } from "./approvals/waiting";
 import { onDemand } from "./components";
 import type { ScreenId } from "./shell/router";
 import { StartScreen } from "./start/StartScreen";
-import { ProjectSwitcher } from "./workspace/ProjectSwitcher";
-import { Recoveries } from "./workspace/Recoveries";
 
 export type ScreenEntry = {
   label: string;
@@ -61,10 +59,4 @@ export const screens: Record<ScreenId, ScreenEntry> = {
     view: onDemand(() => import("./settings/SettingsScreen"), "SettingsScreen"),
     footer: true,
   },
-};
-
-/** Parts of the window that belong to no screen. */
-export const slots: { projectSwitcher?: ComponentType; overlays: ComponentType[] } = {
-  projectSwitcher: ProjectSwitcher,
-  overlays: [Recoveries],
 };

@@ -29,8 +29,9 @@ export function windowTest(name, body, { keychain = "unlocked", registryUrl, env
       await app.open();
       await body(app, t);
       await app.assertNoPageErrors();
+      app.assertNoFlaws();
     } catch (error) {
-      t.diagnostic(`screenshot: ${await app?.screenshot(`failed-${name}`).catch(String)}`);
+      t.diagnostic(`screenshot: ${await app?.savePicture(`failed-${name}`).catch(String)}`);
       await app?.assertNoPageErrors().catch((pageErrors) => t.diagnostic(String(pageErrors.actual ?? pageErrors)));
       t.diagnostic(desktop.log.slice(-2000));
       throw error;

@@ -18,7 +18,9 @@ export function locate({ role, name, label, text, css }, within) {
   const clean = (words) => (words ?? "").replace(/\s+/g, " ").trim();
   const labelOf = (element) => clean(element.getAttribute("aria-label") ?? element.labels?.[0]?.innerText);
   const textOf = (element) => clean(element.innerText ?? element.textContent);
-  const nameOf = (element) => labelOf(element) || textOf(element);
+  // A control that shows text is named by it, and says the rest in a description or a tooltip.
+  const aboutOf = (element) => element.getAttribute("aria-description") ?? (element.ariaHasPopup && element.title);
+  const nameOf = (element) => labelOf(element) || clean(`${aboutOf(element) || ""} ${textOf(element)}`);
 
   const scope = within ?? [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
   const selector = css ?? (role ? [`[role=${role}]`, implicit[role]].filter(Boolean).join() : "*");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { AXE, findBarriers, findSpills } from "./audit.mjs";
 import { locate } from "./locate.mjs";
 import { waitFor } from "./wait.mjs";
 import { ELEMENT } from "./webdriver.mjs";
@@ -33,6 +34,7 @@ export class StudioWindow {
   #send;
   #browser;
   #session;
+  #flaws = new Map();
 
   constructor(desktop, send, browser) {
     this.desktop = desktop;
@@ -167,7 +169,28 @@ export class StudioWindow {
     return this.execute((theme) => document.documentElement.setAttribute("data-theme", theme), name);
   }
 
+  /** Checks what is shown with axe-core, and for clipped text. What it finds fails the test at its end. */
+  async audit(name) {
+    if (!(await this.execute(() => "axe" in window))) {
+      await this.#command("POST", "/execute/sync", { script: AXE, args: [] });
+    }
+    for (const flaw of [...(await this.execute(findSpills)), ...(await this.execute(findBarriers))]) {
+      if (!this.#flaws.has(flaw)) this.#flaws.set(flaw, `${name}: ${flaw}`);
+    }
+  }
+
+  assertNoFlaws() {
+    if (this.#flaws.size > 0) assert.fail(["the audit found flaws", ...this.#flaws.values()].join("\n"));
+  }
+
+  /** Saves a picture of the window, and audits it. */
   async screenshot(name) {
+    const path = await this.savePicture(name);
+    await this.audit(name);
+    return path;
+  }
+
+  async savePicture(name) {
     const folder = join(TARGET, "screenshots");
     const path = join(folder, `${name.replace(/[^\w-]+/g, "-")}.png`);
     mkdirSync(folder, { recursive: true });

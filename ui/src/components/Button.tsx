@@ -1,13 +1,15 @@
 import "./Button.css";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import type { ComponentProps } from "react";
-import { describeShortcut, type Shortcut } from "../shell/actions";
+import { type ComponentProps, useId } from "react";
+import { describeShortcut, OfferedAction, type Shortcut } from "../shell/actions";
 
 export type ButtonProps = ComponentProps<"button"> & {
   variant?: "primary" | "default" | "ghost" | "danger";
   icon?: LucideIcon;
   busy?: boolean;
-  /** Named in the tooltip. `useShortcut` binds it. */
+  /** Offers the button in the command palette, under this name. */
+  command?: string;
+  /** Named in the tooltip. `command` binds it, or else a `useShortcut` must. */
   shortcut?: Shortcut;
 };
 
@@ -15,6 +17,7 @@ export function Button({
   variant = "default",
   icon: Icon,
   busy,
+  command,
   shortcut,
   title,
   onClick,
@@ -22,8 +25,10 @@ export function Button({
   children,
   ...rest
 }: ButtonProps) {
+  const id = useId();
   return (
     <button
+      id={command && id}
       type="button"
       className={`button ${className}`}
       data-variant={variant}
@@ -35,6 +40,14 @@ export function Button({
     >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
       {children}
+      {command && (
+        <OfferedAction
+          label={command}
+          shortcut={shortcut}
+          enabled={!rest.disabled && !busy}
+          run={() => document.getElementById(id)?.click()}
+        />
+      )}
     </button>
   );
 }

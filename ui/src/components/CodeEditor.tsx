@@ -56,7 +56,7 @@ export function CodeEditor({ label, value, language = "json", onChange, problems
         syntaxHighlighting(colours),
         EditorView.lineWrapping,
         EditorState.readOnly.of(readOnly),
-        EditorView.contentAttributes.of({ "aria-label": label }),
+        EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromProps))) onEdit(state.doc.toString());
         }),

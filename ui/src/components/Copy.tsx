@@ -35,7 +35,7 @@ export function shorten(id: string, length = 26): string {
 export function Id({ value, length }: { value: string; length?: number }) {
   const { copy, Icon } = useCopy(value);
   return (
-    <button type="button" className="id mono" title={value} aria-label={`Copy ${value}`} onClick={copy}>
+    <button type="button" className="id mono" title={value} aria-description={`Copy ${value}`} onClick={copy}>
       <span className="truncate">{shorten(value, length)}</span>
       <Icon />
     </button>
@@ -45,7 +45,10 @@ export function Id({ value, length }: { value: string; length?: number }) {
 export function CodeBlock({ text, maxHeight = 360 }: { text: string; maxHeight?: number }) {
   return (
     <div className="code-block">
-      <pre style={{ maxHeight }}>{text}</pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <pre tabIndex={0} style={{ maxHeight }}>
+        {text}
+      </pre>
       <CopyButton text={text} />
     </div>
   );

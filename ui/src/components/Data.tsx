@@ -32,7 +32,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>) {
           <tr>
             {columns.map(({ header, align, width }) => (
               <th key={header} style={{ textAlign: align, width }}>
-                {header}
+                {header || <span className="unseen">Actions</span>}
               </th>
             ))}
           </tr>

@@ -32,7 +32,8 @@ export function Toolbar({ children }: Parent) {
 /** The padded part that scrolls. `narrow` centres it at a readable width. */
 export function Body({ narrow, children }: Parent & { narrow?: boolean }) {
   return (
-    <div className="body" data-narrow={narrow || undefined}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <div className="body" tabIndex={0} data-narrow={narrow || undefined}>
       <div>{children}</div>
     </div>
   );

@@ -1,6 +1,7 @@
 import "./Menu.css";
 import { Ellipsis, type LucideIcon } from "lucide-react";
 import { type ReactNode, type Ref, type ToggleEvent, useId, useRef } from "react";
+import { OfferedAction } from "../shell/actions";
 import { Button, IconButton } from "./Button";
 import { moveFocus } from "./moveFocus";
 
@@ -9,15 +10,15 @@ type MenuProps = { label: string; items: MenuItem[]; children?: ReactNode; ref?:
 
 const GAP = 4;
 
-/** Its button shows `children`, or three dots when there are none. */
+/** Its button shows `children`, or three dots when there are none. Its items are in the command palette too. */
 export function Menu({ label, items, children, ref }: MenuProps) {
   const id = useId();
   const menu = useRef<HTMLDivElement>(null);
-  const trigger = { ref, popoverTarget: id, "aria-haspopup": "menu", "aria-label": label } as const;
+  const trigger = { ref, popoverTarget: id, "aria-haspopup": "menu" } as const;
   return (
     <>
       {children ? (
-        <Button variant="ghost" {...trigger}>
+        <Button variant="ghost" title={label} {...trigger}>
           {children}
         </Button>
       ) : (
@@ -50,6 +51,9 @@ export function Menu({ label, items, children, ref }: MenuProps) {
           </button>
         ))}
       </div>
+      {items.map((item) => (
+        <OfferedAction key={item.label} label={item.label} group={label} enabled={!item.disabled} run={item.onSelect} />
+      ))}
     </>
   );
 }

@@ -2,7 +2,8 @@ import "./shell.css";
 import { useEffect, useState } from "react";
 import { refetchChanged, useNotices } from "../api";
 import { onDemand } from "../components";
-import { screens, slots } from "../screens";
+import { screens } from "../screens";
+import { Recoveries } from "../workspace/Recoveries";
 import { WorkspaceFrame } from "../workspace/WorkspaceFrame";
 import { runShortcut, useShortcut } from "./actions";
 import { ErrorBoundary } from "./ErrorBoundary";
@@ -20,9 +21,9 @@ export function App() {
   const View = (screens[screen] ?? screens.start).view;
 
   useNotices(refetchChanged);
-  useShortcut({ label: "Switch between light and dark", run: toggleTheme });
-  useShortcut({ label: "Go forward", shortcut: "forward", run: goForward });
-  useShortcut({ label: "Go back", shortcut: "back", run: goBack });
+  useShortcut({ label: "Switch between light and dark", group: "Window", run: toggleTheme });
+  useShortcut({ label: "Go forward", group: "Window", shortcut: "forward", run: goForward });
+  useShortcut({ label: "Go back", group: "Window", shortcut: "back", run: goBack });
   useShortcut({ label: "Commands", shortcut: "palette", run: () => setPaletteOpen(true) });
   useEffect(() => {
     addEventListener("keydown", runShortcut, true);
@@ -40,10 +41,7 @@ export function App() {
         </WorkspaceFrame>
       </main>
       {paletteOpen && <Palette onClose={() => setPaletteOpen(false)} />}
-
-      {Object.entries(slots.overlays).map(([position, Overlay]) => (
-        <Overlay key={position} />
-      ))}
+      <Recoveries />
 
       <Toasts />
     </div>

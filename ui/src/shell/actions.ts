@@ -15,20 +15,28 @@ export const shortcuts = {
 } as const;
 
 export type Shortcut = keyof typeof shortcuts;
-export type Action = { label: string; shortcut?: Shortcut; run: () => void };
+/** `group` is its heading in the palette. */
+export type Action = { label: string; shortcut?: Shortcut; group?: string; run: () => void };
+type Offer = Action & { enabled?: boolean };
 
 export const actions = createStore<Action[]>([]);
 const isMac = navigator.userAgent.includes("Mac");
 
 /** Offers an action in the palette, and on its shortcut if it has one, while the caller is mounted. */
-export function useShortcut({ label, shortcut, run, enabled = true }: Action & { enabled?: boolean }) {
+export function useShortcut({ label, shortcut, group, run, enabled = true }: Offer) {
   const onRun = useEffectEvent(run);
   useEffect(() => {
     if (!enabled) return;
-    const action = { label, shortcut, run: () => onRun() };
+    const action = { label, shortcut, group, run: () => onRun() };
     actions.set((all) => [action, ...all]);
     return () => actions.set((all) => all.filter((other) => other !== action));
-  }, [label, shortcut, enabled]);
+  }, [label, shortcut, group, enabled]);
+}
+
+/** `useShortcut` as an element, for an action in a list or under a condition. */
+export function OfferedAction(offer: Offer) {
+  useShortcut(offer);
+  return null;
 }
 
 export function describeShortcut(shortcut: Shortcut): string {

@@ -13,9 +13,8 @@ export function ProjectSwitcher() {
   const [dialog, setDialog] = useState<"open" | "create">();
   const open = useAction("open_project", { onSuccess: followSwitch, onError: toastError });
   const openExample = useAction("open_example", { onSuccess: followSwitch, onError: toastError });
-  useShortcut({ label: "Create a project", run: () => setDialog("create") });
-  useShortcut({ label: "Open a folder", run: () => setDialog("open") });
-  useShortcut({ label: "Switch project", shortcut: "switchProject", run: () => button.current?.click() });
+  const showMenu = () => button.current?.click();
+  useShortcut({ label: "Switch project", group: "Window", shortcut: "switchProject", run: showMenu });
 
   const recent = (workspace?.recent ?? []).map((path) => ({
     label: path.replace(/^(.*)[\\/]([^\\/]+)$/, "$2 · $1"),
