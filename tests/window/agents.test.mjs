@@ -58,11 +58,11 @@ windowTest("agents are edited as plain files, and no edit is lost", async (app) 
 
   const outside = expected.replace("Scout two", "Theirs");
   writeFileSync(path("scout"), outside);
-  await app.find({ text: "This file was changed outside the Studio" });
+  await app.find({ text: "The file changed outside the Studio" });
   await app.keys("Mod+s");
-  await app.find({ role: "button", name: "Overwrite with mine" });
+  await app.find({ role: "button", name: "Overwrite it with mine" });
   assert.equal(read("scout"), outside);
-  await app.click("Overwrite with mine");
+  await app.click("Overwrite it with mine");
   await waitFor("the save", () => read("scout").includes('"spendLimitUsd": 12.05'));
   assert.match(read("scout"), /"provider": "anthropic",\n {2}"model": "claude/);
   assert.ok(read("scout").includes('"capabilities": [{ "id": "agent:flights" } ],\n  "studio": {\n    "delegate"'));

@@ -163,6 +163,7 @@ windowTest(
     await app.find({ role: "option", name: "forecast" });
     await app.click({ role: "tab", name: "Setup" });
     await app.click("Sign out");
+    await app.click({ role: "button", name: "Sign out", within: { role: "dialog" } });
     await app.click({ role: "tab", name: "Tools" });
     await app.find({ role: "option", name: "weather Not connected" });
     await app.click("Connect");
@@ -180,7 +181,8 @@ windowTest(
     writeFileSync(path(skill), "Theirs.");
     await app.find({ text: "changed outside the Studio" });
     await app.keys("Mod+s");
-    await app.click("Discard mine");
+    await app.click("Use the file");
+    await app.click("Discard");
     await waitFor("their text", async () => (await app.value({ label: "Instructions" })) === "Theirs.");
     assert.equal(read(skill), "Theirs.");
 

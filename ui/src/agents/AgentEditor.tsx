@@ -1,35 +1,32 @@
-import { FileDiff, FileX, Play, Plug, Radio, ScrollText, ShieldAlert, Trash2, Undo2 } from "lucide-react";
+import { FileX, Play, Plug, Radio, ScrollText, ShieldAlert } from "lucide-react";
 import { useMemo, useState } from "react";
-import { type AgentSource, type FileProblem, type ProjectOverview, useAction, useQueryOf } from "../api";
+import { type FileProblem, type ProjectOverview, useQueryOf } from "../api";
 import {
   Badge,
   Body,
   Button,
   Callout,
-  CodeBlock,
-  ConfirmDialog,
   EmptyState,
   ErrorNote,
   Header,
   Loading,
-  Menu,
   sentence,
   Tabs,
   Toolbar,
 } from "../components";
 import { ConformanceButton } from "../conformance/ConformanceButton";
+import { type FileText, useFileText } from "../files/drafts";
+import { FileMenu, SaveProblem } from "../files/FileControls";
 import { navigate, useDraft, useShortcut } from "../shell";
 import { AgentToolDialog } from "../tools/McpClientDialog";
 import { AgentForm } from "./AgentForm";
 import { agentFile } from "./agentFile";
-import { useFileText } from "./drafts";
 import { FileContext } from "./fields";
 import { JsonPane } from "./JsonPane";
 import { readTree } from "./jsonEdits";
 import { ExportButton } from "./portable/ExportButton";
 
 type Props = { name: string; projectPath: string; project: ProjectOverview };
-type AgentText = ReturnType<typeof useFileText>;
 
 const NO_PROBLEMS: FileProblem[] = [];
 
@@ -37,28 +34,18 @@ export function AgentEditor({ name, projectPath, project }: Props) {
   const source = useFileText("agent", projectPath, name);
   const { text, dirty, theirs, saving, readError } = source;
   const saved = project.agents.find((agent) => agent.name === name);
-  const [confirming, setConfirming] = useState<"delete" | "discard">();
-  const close = () => setConfirming(undefined);
-  const remove = useAction("delete_agent", {
-    onSuccess: () => {
-      source.discard();
-      navigate({ screen: "agents" }, { replace: true });
-    },
-  });
+  const [offering, setOffering] = useState(false);
   useShortcut({ label: "Save the agent", shortcut: "save", run: source.save });
 
-  const [offering, setOffering] = useState(false);
-  const offer = () => setOffering(true);
-  useShortcut({ label: "Use the agent from an MCP client", run: offer, enabled: !!saved?.manifest });
-
-  const more = [
-    { label: "Use from an MCP client", icon: Plug, disabled: !saved?.manifest, onSelect: offer },
-    { label: "Discard changes", icon: Undo2, disabled: !dirty, onSelect: () => setConfirming("discard") },
-    { label: "Delete agent", icon: Trash2, danger: true, disabled: !saved, onSelect: () => setConfirming("delete") },
-  ];
+  const offer = {
+    label: "Use from an MCP client",
+    icon: Plug,
+    disabled: !saved?.manifest,
+    onSelect: () => setOffering(true),
+  };
   return (
     <>
-      <Header title={saved?.manifest?.name ?? name} detail={`agents/${name}.json`} level={2}>
+      <Header title={saved?.manifest?.name ?? name} detail={source.path} level={2}>
         {dirty && <Badge>Unsaved</Badge>}
         <ExportButton agent={saved} unsaved={dirty} />
         <Button
@@ -70,10 +57,10 @@ export function AgentEditor({ name, projectPath, project }: Props) {
         >
           Save
         </Button>
-        <Menu label="More actions" items={more} />
+        <FileMenu source={source} items={[offer]} />
       </Header>
-      <Links name={name} disabled={!saved?.manifest} remote={!!saved?.remote} />
-      {theirs ? <Conflict theirs={theirs} source={source} /> : <ErrorNote error={saving.error} title="Not saved" />}
+      <Links source={source} disabled={!saved?.manifest} remote={!!saved?.remote} />
+      <SaveProblem source={source} />
       {dirty && readError && (
         <Callout tone="waiting" icon={FileX} title="Only your unsaved edit is left">
           {sentence(readError.message)}
@@ -89,40 +76,13 @@ export function AgentEditor({ name, projectPath, project }: Props) {
         <Loading />
       )}
       {offering && <AgentToolDialog agent={name} did={saved?.identity?.party.did} onClose={() => setOffering(false)} />}
-      {confirming === "delete" && (
-        <ConfirmDialog
-          title={`Delete ${name}?`}
-          confirmLabel="Delete"
-          danger
-          busy={remove.isPending}
-          error={remove.error}
-          onConfirm={() => remove.mutate({ name })}
-          onClose={close}
-        >
-          <p>
-            The file agents/{name}.json is deleted, with any unsaved edit. Its identity, mandates and runs are kept.
-          </p>
-        </ConfirmDialog>
-      )}
-      {confirming === "discard" && (
-        <ConfirmDialog
-          title="Discard your changes?"
-          confirmLabel="Discard"
-          danger
-          onConfirm={() => {
-            source.discard();
-            close();
-          }}
-          onClose={close}
-        >
-          <p>The editor goes back to what is in agents/{name}.json.</p>
-        </ConfirmDialog>
-      )}
     </>
   );
 }
 
-function Links({ name, disabled, remote }: { name: string; disabled: boolean; remote: boolean }) {
+/** Each leads to a screen that reads the file, so any edit is saved on the way. */
+function Links({ source, disabled, remote }: { source: FileText; disabled: boolean; remote: boolean }) {
+  const { name, dirty, saveAnd } = source;
   const links = [
     ["Try in playground", Play, { screen: "playground", agent: name }],
     ["Grant a mandate", ScrollText, { screen: "mandates", grantTo: name }],
@@ -137,33 +97,15 @@ function Links({ name, disabled, remote }: { name: string; disabled: boolean; re
           variant="ghost"
           icon={icon}
           disabled={disabled}
-          title={disabled ? "Save it without errors first" : undefined}
-          onClick={() => navigate(route)}
+          title={disabled ? "Save it without errors first" : dirty ? "Saves it first" : undefined}
+          command={label}
+          onClick={() => saveAnd(() => navigate(route))}
         >
           {label}
         </Button>
       ))}
       {remote && <ConformanceButton url={name} variant="ghost" inPalette />}
     </Toolbar>
-  );
-}
-
-function Conflict({ theirs, source }: { theirs: AgentSource; source: AgentText }) {
-  return (
-    <Callout tone="waiting" icon={FileDiff} title="This file was changed outside the Studio">
-      <div className="stack">
-        <details>
-          <summary className="link">Show the file as it is now</summary>
-          <CodeBlock text={theirs.text} maxHeight={200} />
-        </details>
-        <div className="row wrap">
-          <Button onClick={source.discard}>Discard mine and load the file</Button>
-          <Button variant="danger" onClick={() => source.saveOver(theirs.revision)}>
-            Overwrite with mine
-          </Button>
-        </div>
-      </div>
-    </Callout>
   );
 }
 
@@ -177,7 +119,7 @@ function Sides({
   name: string;
   project: ProjectOverview;
   text: string;
-  edit: AgentText["edit"];
+  edit: FileText["edit"];
 }) {
   const [tab, setTab] = useDraft<"form" | "json">("agents:tab", "form");
   const check = useQueryOf("check_agent", { text }, ["project"], { keepPrevious: true, gcTime: 0 });

@@ -1,11 +1,11 @@
 import type { AgentSummary, ProjectOverview } from "../api";
 import { Section } from "../components";
-import { PolicySection } from "../tools/PolicySection";
 import { AUTH_KINDS } from "./auth";
 import { CapabilitiesSection, DelegationSection, ProvidesSection } from "./CapabilitySections";
 import { ChoiceField, NumberField, TextField } from "./fields";
 import { IdentityRow } from "./IdentityRow";
 import { ModelSection } from "./ModelSection";
+import { PolicySection } from "./PolicySection";
 
 const MEMORY_KINDS = [
   { value: "none", label: "None" },

@@ -18,11 +18,11 @@ import {
   TextInput,
   Toolbar,
 } from "../components";
+import { useDraftNames } from "../files/drafts";
 import { navigate, useDraft, useParams, useShortcut } from "../shell";
 import { useWorkspace } from "../workspace/current";
 import { askForTrust } from "../workspace/Recoveries";
 import { AgentEditor } from "./AgentEditor";
-import { useDraftNames } from "./drafts";
 import { ProblemList } from "./JsonPane";
 import { NewAgentDialog } from "./NewAgentDialog";
 

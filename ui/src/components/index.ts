@@ -1,5 +1,5 @@
 export * from "./Button";
-export * from "./ChangedOutside";
+export * from "./ConfirmButton";
 export * from "./Copy";
 export * from "./Data";
 export * from "./Dialog";

@@ -1,5 +1,4 @@
-import { useState } from "react";
-import { Button, Callout, ConfirmDialog, Field, TextInput } from "../components";
+import { Callout, ConfirmButton, Field, TextInput } from "../components";
 
 type KeyFieldProps = {
   value: string;
@@ -22,30 +21,16 @@ export function ApiKeyField({ hasKey, optional, fromEnvironment, ...input }: Key
 }
 
 export function RemoveKey({ owner, onConfirm }: { owner: string; onConfirm: () => void }) {
-  const [confirming, setConfirming] = useState(false);
-  const confirm = () => {
-    setConfirming(false);
-    onConfirm();
-  };
   return (
-    <>
-      <Button variant="ghost" onClick={() => setConfirming(true)}>
-        Remove key
-      </Button>
-      {confirming && (
-        <ConfirmDialog
-          title="Remove this API key?"
-          confirmLabel="Remove"
-          danger
-          onConfirm={confirm}
-          onClose={() => setConfirming(false)}
-        >
-          <p>
-            The key for {owner} is deleted from this machine. It stays valid until you revoke it where it was issued.
-          </p>
-        </ConfirmDialog>
-      )}
-    </>
+    <ConfirmButton
+      variant="ghost"
+      question="Remove this API key?"
+      consequence={`The key for ${owner} is deleted from this machine. It stays valid until you revoke it where it was issued.`}
+      command={`Remove the key for ${owner}`}
+      onConfirm={onConfirm}
+    >
+      Remove key
+    </ConfirmButton>
   );
 }
 

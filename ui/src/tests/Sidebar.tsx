@@ -1,8 +1,8 @@
 import { CircleStop, FlaskConical, Layers, Plus } from "lucide-react";
 import { memo } from "react";
-import { useDraftNames } from "../agents/drafts";
 import type { SuiteSummary, TestRunSummary, TestStanding } from "../api";
 import { Badge, Header, IconButton, List, ListRow, Time, ToneIcon } from "../components";
+import { useDraftNames } from "../files/drafts";
 import { navigate, useParams } from "../shell";
 import { columnsOf } from "./grid/board";
 import { formatCount, LOOKS, notesOf, outcomeOf, plural } from "./words";

@@ -5,6 +5,7 @@ import {
   Button,
   Callout,
   Checkbox,
+  ConfirmButton,
   describeMark,
   ErrorNote,
   Field,
@@ -41,9 +42,15 @@ export function MarkSection({ id, tool, rule }: Props) {
       hint="What the guard takes a call to do and cost. An unmarked tool always asks, and is not capped."
       actions={
         rule && (
-          <Button variant="ghost" onClick={() => save.mutate({ id, rule: null })}>
+          <ConfirmButton
+            variant="ghost"
+            question={`Unmark ${id}?`}
+            consequence="Its price and its other rules are taken out of tools.json. Every call then asks, and is not capped."
+            command="Unmark the tool"
+            onConfirm={() => save.mutate({ id, rule: null })}
+          >
             Unmark
-          </Button>
+          </ConfirmButton>
         )
       }
     >

@@ -8,7 +8,7 @@ import { Prompts, Resources } from "./Offers";
 import { ServerLog, ServerSetup } from "./ServerSetup";
 import { ServerNotice } from "./ServerStatus";
 import { ToolList } from "./ToolDetail";
-import { usersOf } from "./UsedBy";
+import { UsedBy, usersOf } from "./UsedBy";
 
 const LISTS = { tools: "Tools", resources: "Resources", prompts: "Prompts" };
 type Tab = keyof typeof LISTS | "log" | "setup";
@@ -44,6 +44,7 @@ export function ServerPane({ server, project }: Props) {
       action={
         <Button
           variant="primary"
+          command="Connect to the server"
           onClick={() => (isOpen && server.state.kind !== "running" ? restart : connect).mutate(args)}
         >
           Connect
@@ -58,12 +59,12 @@ export function ServerPane({ server, project }: Props) {
     <>
       <Header title={server.name} detail={<span className="mono">{server.target}</span>} level={2}>
         {isOpen && (
-          <Button variant="ghost" icon={RotateCw} onClick={() => restart.mutate(args)}>
+          <Button variant="ghost" icon={RotateCw} command="Restart the server" onClick={() => restart.mutate(args)}>
             Restart
           </Button>
         )}
         {isOpen && (
-          <Button variant="ghost" icon={Unplug} onClick={() => stop.mutate(args)}>
+          <Button variant="ghost" icon={Unplug} command="Stop the server" onClick={() => stop.mutate(args)}>
             Stop
           </Button>
         )}
@@ -91,6 +92,7 @@ export function ServerPane({ server, project }: Props) {
         </EmptyState>
       ) : (
         <>
+          <UsedBy project={project} capability={`mcp:${server.name}`} />
           <Tabs<Tab> label="View" value={tab} options={tabs} onChange={setTab} />
           <ServerNotice server={server} error={connect.error ?? restart.error} onOpen={setTab} />
           {catalog?.problems.map((problem) => (
@@ -101,7 +103,7 @@ export function ServerPane({ server, project }: Props) {
           {tab === "log" ? (
             <ServerLog server={server.name} />
           ) : tab === "setup" ? (
-            <ServerSetup server={server} info={catalog?.info} project={project} />
+            <ServerSetup server={server} info={catalog?.info} />
           ) : catalog ? (
             <Offered list={tab} server={server} catalog={catalog} project={project} />
           ) : isStarting ? (

@@ -1,11 +1,12 @@
 import { ScrollText } from "lucide-react";
 import { useEffect, useState } from "react";
-import { type McpServerInfo, type McpServerView, type ProjectOverview, useAction, useQueryOf } from "../api";
+import { type McpServerInfo, type McpServerView, useAction, useQueryOf } from "../api";
 import {
   Body,
   Button,
   Callout,
   CodeBlock,
+  ConfirmButton,
   CopyButton,
   Details,
   EmptyState,
@@ -17,28 +18,32 @@ import {
   Toolbar,
 } from "../components";
 import { toast } from "../shell";
-import { UsedBy } from "./UsedBy";
 
 const LOG_REFRESH_MS = 1000;
 
-type Props = { server: McpServerView; info?: McpServerInfo; project: ProjectOverview };
+type Props = { server: McpServerView; info?: McpServerInfo };
 
-export function ServerSetup({ server, info, project }: Props) {
+export function ServerSetup({ server, info }: Props) {
   const secrets = Object.entries(server.secrets);
   const signOut = useAction("mcp_sign_out");
   const signedIn = (
     <span className="row">
       Signed in
-      <Button busy={signOut.isPending} onClick={() => signOut.mutate({ server: server.name })}>
+      <ConfirmButton
+        question={`Sign out of ${server.name}?`}
+        consequence="Its tokens are deleted from this machine, and agents cannot use it until you sign in again."
+        command="Sign out of the server"
+        busy={signOut.isPending}
+        onConfirm={() => signOut.mutate({ server: server.name })}
+      >
         Sign out
-      </Button>
+      </ConfirmButton>
     </span>
   );
   return (
     <Body>
       <Details
         items={{
-          "Used by": <UsedBy project={project} capability={`mcp:${server.name}`} />,
           Software: info?.name && `${info.name} ${info.version ?? ""}`,
           "MCP revision": info?.protocolVersion,
           OAuth: server.signedIn && signedIn,

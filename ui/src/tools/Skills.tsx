@@ -1,86 +1,38 @@
-import { FileDiff } from "lucide-react";
 import { useState } from "react";
-import { type ProjectOverview, queryClient, useAction, useQueryOf } from "../api";
-import {
-  Badge,
-  Button,
-  Callout,
-  CodeBlock,
-  Details,
-  Dialog,
-  ErrorNote,
-  Field,
-  Header,
-  TextArea,
-  TextInput,
-} from "../components";
-import { navigate, useDraft, useShortcut } from "../shell";
+import { type ProjectOverview, useAction } from "../api";
+import { Badge, Button, Dialog, ErrorNote, Field, Header, TextArea, TextInput } from "../components";
+import { useFileText } from "../files/drafts";
+import { FileMenu, SaveProblem } from "../files/FileControls";
+import { navigate, useShortcut } from "../shell";
+import { useWorkspace } from "../workspace/current";
 import { UsedBy } from "./UsedBy";
 
-/** `base` is the revision of the file that the edit began from. */
-type Edit = { text: string; base: string };
-
 export function SkillEditor({ name, project }: { name: string; project: ProjectOverview }) {
-  const source = useQueryOf("skill_source", { name }, ["project"]);
-  const file = source.error ? undefined : source.data;
-  const [edit, setEdit] = useDraft<Edit | null>(`tools:skill:${name}`, null);
-  const save = useAction("save_skill", {
-    onSuccess: (saved) => {
-      queryClient.setQueryData(["skill_source", { name }], saved);
-      // More may have been typed while it was being saved.
-      setEdit((now) => (now && now.text !== saved.text ? { ...now, base: saved.revision } : null));
-    },
-    onError: () => source.refetch(),
-  });
-  const saveOver = (revision?: string) => edit && save.mutate({ name, text: edit.text, revision });
-  const theirs = edit && file && edit.base !== file.revision && !save.isPending ? file : undefined;
-  useShortcut({ label: "Save the skill", shortcut: "save", run: () => saveOver(edit?.base) });
-  const discard = () => {
-    save.reset();
-    setEdit(null);
-  };
-  const text = edit?.text ?? file?.text;
-
+  const source = useFileText("skill", `${useWorkspace().data?.projectPath}/skills`, name);
+  const { text, dirty, theirs, saving, readError } = source;
+  useShortcut({ label: "Save the skill", shortcut: "save", run: source.save });
   return (
     <>
-      <Header title={name} detail={`skills/${name}/SKILL.md`} level={2}>
-        {edit && <Badge>Unsaved</Badge>}
+      <Header title={name} detail={source.path} level={2}>
+        {dirty && <Badge>Unsaved</Badge>}
         <Button
-          variant={edit ? "primary" : "default"}
+          variant={dirty ? "primary" : "default"}
           shortcut="save"
-          disabled={!edit || !!theirs}
-          busy={save.isPending}
-          onClick={() => saveOver(edit?.base)}
+          disabled={!dirty || !!theirs}
+          busy={saving.isPending}
+          onClick={source.save}
         >
           Save
         </Button>
+        <FileMenu source={source} />
       </Header>
-      {theirs ? (
-        <Callout tone="waiting" icon={FileDiff} title="This file was changed outside the Studio">
-          <div className="stack">
-            <CodeBlock text={theirs.text} maxHeight={160} />
-            <div className="row wrap">
-              <Button onClick={discard}>Discard mine and load the file</Button>
-              <Button variant="danger" onClick={() => saveOver(theirs.revision)}>
-                Overwrite with mine
-              </Button>
-            </div>
-          </div>
-        </Callout>
-      ) : (
-        <ErrorNote error={save.error ?? source.error} />
-      )}
+      <SaveProblem source={source} />
+      <ErrorNote error={readError} />
+      <UsedBy project={project} capability={`skill:${name}`} />
       {text !== undefined && (
         <div className="stack tools-skill">
-          <Details items={{ "Used by": <UsedBy project={project} capability={`skill:${name}`} /> }} />
           <Field label="Instructions" hint="Added to the agent's system prompt, without any YAML front matter.">
-            <TextArea
-              mono
-              value={text}
-              onChange={(text) =>
-                setEdit(text === file?.text ? null : { text, base: edit?.base ?? file?.revision ?? "" })
-              }
-            />
+            <TextArea mono value={text} onChange={(typed) => source.edit(() => typed)} />
           </Field>
         </div>
       )}

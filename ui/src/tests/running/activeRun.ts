@@ -1,4 +1,3 @@
-import { saveDrafts } from "../../agents/drafts";
 import {
   act,
   call,
@@ -9,6 +8,7 @@ import {
   type TestRequest,
   toStudioError,
 } from "../../api";
+import { saveDrafts } from "../../files/drafts";
 import { createStore, toast, toastError } from "../../shell";
 import { generation } from "../../workspace/current";
 import { outcomeOf } from "../words";

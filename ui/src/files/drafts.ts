@@ -2,11 +2,19 @@ import { useEffect, useSyncExternalStore } from "react";
 import { type AgentSource, act, queryClient, useAction, useQueryOf } from "../api";
 import { createStore, useStore } from "../shell";
 
-type FileKind = "agent" | "saga" | "suite";
+const PATHS = {
+  agent: (name: string) => `agents/${name}.json`,
+  saga: (name: string) => `sagas/${name}.yaml`,
+  suite: (name: string) => `tests/${name}.yaml`,
+  skill: (name: string) => `skills/${name}/SKILL.md`,
+};
+
+type FileKind = keyof typeof PATHS;
+export type FileText = ReturnType<typeof useFileText>;
 /** `base` is the revision of the file that the edit began from. */
 type Draft = { text: string; base: string | null };
 
-/** By project folder, then by agent. Each belongs to a file, so it waits there while another project is open. */
+/** By folder, then by name. Each belongs to a file, so it waits there while another project is open. */
 const drafts = createStore<Record<string, Record<string, Draft>>>({}, "agent-drafts");
 
 const draftsIn = (project: string) => new Map(Object.entries(drafts.get()[project] ?? {}));
@@ -18,7 +26,7 @@ function setDraft(project: string, name: string, draft: Draft | undefined) {
   drafts.set((all) => ({ ...all, [project]: Object.fromEntries(kept) }));
 }
 
-/** The agents with unsaved edits. It changes only when they do, not with each key that is pressed. */
+/** The files with unsaved edits. It changes only when they do, not with each key that is pressed. */
 export function useDraftNames(project: string): string[] {
   return JSON.parse(useSyncExternalStore(drafts.subscribe, () => JSON.stringify([...draftsIn(project).keys()])));
 }
@@ -34,7 +42,7 @@ export async function saveDrafts(kind: FileKind, project: string, names?: string
   }
 }
 
-/** An agent's, a saga's or a suite's text: the file's while there is no edit, and the edit's until it is saved or discarded. */
+/** A project file's text: the file's while there is no edit, and the edit's until it is saved or discarded. */
 export function useFileText(kind: FileKind, project: string, name: string) {
   const source = useQueryOf(`${kind}_source`, { name }, ["project"]);
   const file = source.error ? undefined : source.data;
@@ -60,6 +68,10 @@ export function useFileText(kind: FileKind, project: string, name: string) {
   const saveOver = (revision: string | null) => draft && saving.mutate({ name, text: draft.text, revision });
 
   return {
+    kind,
+    name,
+    /** From the project's folder. */
+    path: PATHS[kind](name),
     text: draft?.text ?? file?.text,
     dirty: draft !== undefined,
     readError: source.error,
@@ -72,6 +84,11 @@ export function useFileText(kind: FileKind, project: string, name: string) {
     },
     save: () => saveOver(draft?.base ?? null),
     saveOver,
+    /** Saves any edit, and goes on only if that worked. */
+    saveAnd(next: () => void) {
+      if (draft) saving.mutate({ name, text: draft.text, revision: draft.base }, { onSuccess: next });
+      else next();
+    },
     discard() {
       saving.reset();
       setDraft(project, name, undefined);

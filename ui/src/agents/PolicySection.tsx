@@ -1,9 +1,9 @@
 import type { JSONPath } from "jsonc-parser";
 import { X } from "lucide-react";
 import { useId, useState } from "react";
-import { FileField, NumberField, Suggestions, useFile } from "../agents/fields";
 import type { ProjectOverview } from "../api";
 import { Button, Checkbox, ErrorNote, IconButton, Section, TagInput, TextInput } from "../components";
+import { FileField, NumberField, Suggestions, useFile } from "./fields";
 
 const POLICY = ["studio", "policy"];
 const ARGUMENT_LISTS = [
