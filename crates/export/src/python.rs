@@ -65,6 +65,7 @@ pub fn generate(
         // Written out here, since a template would sort its keys.
         "script": escape::python(&json!(agent.settings.script.clone().unwrap_or_default())),
         "servers": servers.configs,
+        "only_tools": agent.settings.only_tools,
         "has_scripts": !generated.files.is_empty(),
     });
     let mut context = readme_context(agent, generated);

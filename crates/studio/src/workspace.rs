@@ -20,6 +20,8 @@ pub struct Workspace {
     pub project_name: String,
     pub project_path: String,
     pub is_example: bool,
+    /// What `~` stands for.
+    pub user_folder: Option<String>,
     /// Other projects, the latest first.
     pub recent: Vec<String>,
     /// Keys, mandates and runs are forgotten on quitting.
@@ -39,6 +41,8 @@ pub struct Progress {
     pub has_answered: bool,
     pub has_real_model: bool,
     pub has_published: bool,
+    /// The DID that was published last, from any project.
+    pub last_published: Option<String>,
     /// The newest live root mandates that a person granted, as ids by their holders' DIDs.
     pub granted: BTreeMap<String, String>,
 }
@@ -107,6 +111,7 @@ impl Studio {
             project_name: root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned(),
             project_path: root.display().to_string(),
             is_example: root.ends_with(EXAMPLE_FOLDER),
+            user_folder: std::env::home_dir().map(|folder| folder.display().to_string()),
             recent: recent.map(|project| project.display().to_string()).collect(),
             temporary: self.options.temporary,
         })
@@ -143,6 +148,7 @@ impl Studio {
             was_denied,
             has_answered,
             has_published,
+            last_published: self.setting(crate::hub::PUBLISHED_SETTING).await?,
         })
     }
 

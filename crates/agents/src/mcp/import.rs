@@ -6,6 +6,7 @@ use jsonc_parser::ParseOptions;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
 
+use super::command_line::entry_of;
 use super::mask::looks_secret;
 use super::references::references_in;
 use super::{Reference, ServerConfig};
@@ -40,7 +41,8 @@ pub enum ImportError {
     NoServers,
 }
 
-/// Takes a Claude Desktop, Cursor or VS Code file, or just the servers from one. A broken entry becomes a note.
+/// Takes a Claude Desktop, Cursor or VS Code file, or just the servers from one. An entry may also be one line of text:
+/// a command or a URL. A broken entry becomes a note.
 pub fn import_config(text: &str) -> Result<Imported, ImportError> {
     if text.len() > MAX_CONFIG_BYTES {
         return Err(ImportError::TooLarge);
@@ -51,7 +53,11 @@ pub fn import_config(text: &str) -> Result<Imported, ImportError> {
         .map_err(|error| ImportError::Syntax(error.to_string()))?;
     let mut imported = Imported::default();
     for (name, entry) in server_list(&file).ok_or(ImportError::NoServers)? {
-        imported.add(name, entry);
+        match entry.as_str().map(entry_of) {
+            None => imported.add(name, entry),
+            Some(Some(entry)) => imported.add(name, &entry),
+            Some(None) => imported.notes.push(format!("{name} was left out: it has no command, or a quote left open")),
+        }
     }
     Ok(imported)
 }

@@ -1,5 +1,6 @@
 //! Tools, resources and prompts from MCP servers: child processes, streamable HTTP and the built-in example.
 
+mod command_line;
 mod config;
 mod connection;
 mod content;

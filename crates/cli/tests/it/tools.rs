@@ -106,6 +106,20 @@ fn a_secret_reaches_its_trusted_server_and_nothing_else() {
 }
 
 #[test]
+fn a_model_is_shown_only_the_tools_that_its_agent_picks() {
+    let picks = json!({"onlyTools": {"till": ["look", "lok"]}});
+    let mut sandbox = Sandbox::till(json!({"provider": "openai", "model": "mock", "studio": picks}));
+    let model = MockModel::start(&mut sandbox, [Turn::Say("Hello.")]);
+    let reply = sandbox.run(&["run", "clerk", "hello"]).ok();
+    let shown = &model.received()[0].body["tools"];
+    assert!(shown[1].is_null() && text(&shown[0]["function"]["name"]).ends_with("look"), "{shown}");
+    assert!(text(&sandbox.events(&reply, "warning")[0]["message"]).contains("lok"));
+
+    sandbox.clerk(json!({"studio": {"onlyTools": {"tile": []}}}));
+    sandbox.run(&["agent", "check", "clerk"]).fails(1, "mcp:tile is not listed");
+}
+
+#[test]
 fn a_secret_written_in_the_file_is_pointed_out_and_not_shown() {
     let sandbox = Sandbox::new();
     sandbox.write("mcp.json", json!({"mcpServers": {"raw": {"command": "x", "args": ["--token", TOKEN]}}}));

@@ -20,7 +20,8 @@ const SCRIPTED: &str = "scripted";
 /// What the official SDK's servers call themselves.
 const CUSTOM: &str = "custom";
 const EVERY_CALL: &str = "*";
-const FIELDS: [&str; 13] = [
+/// In the order in which a file has them.
+pub(super) const FIELDS: [&str; 13] = [
     "$schema",
     "arohaProtocolVersion",
     "did",
@@ -68,6 +69,8 @@ pub struct AgentSettings {
     pub script: Option<Script>,
     /// For each capability of this agent, the tools (`SERVER/TOOL`) and agents (`agent:NAME`) that it uses.
     pub provides: BTreeMap<String, Vec<String>>,
+    /// For a server, the only tools of it that the model is shown. A server that is not named shows them all.
+    pub only_tools: BTreeMap<String, Vec<String>>,
     /// The capabilities that sagas can reserve, commit and cancel. Each provides its quote and commit tools.
     pub offers: BTreeMap<String, Offer>,
     /// For each `agent:NAME`, the most that this agent passes on when it signs a mandate for it.
@@ -251,6 +254,9 @@ fn check_settings(manifest: &Manifest, settings: &AgentSettings, document: &mut 
         for (index, id) in used.iter().enumerate().filter(|(_, id)| !declares(manifest, id)) {
             document.error(&["studio", "provides", capability, &index.to_string()], undeclared(id));
         }
+    }
+    for server in settings.only_tools.keys().filter(|server| !declares(manifest, &format!("{server}/"))) {
+        document.error(&["studio", "onlyTools", server], format!("mcp:{server} is not listed in capabilities"));
     }
     // A misspelt name would leave its tool without the rules that were meant for it.
     for name in settings

@@ -20,6 +20,8 @@ pub struct ProjectOverview {
     pub tool_rules: BTreeMap<String, ToolRule>,
     /// What is wrong in `mcp.json` and `tools.json`, by file.
     pub file_problems: BTreeMap<String, Vec<Problem>>,
+    /// The order in which an editor puts an agent file's fields.
+    pub agent_fields: Vec<&'static str>,
 }
 
 /// A broken file is listed too, with its first error and no manifest.
@@ -81,6 +83,7 @@ impl Studio {
             skills: skills.collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
             tool_rules: rules.good.iter().map(|(id, (rule, _))| (id.clone(), rule.clone())).collect(),
             file_problems: problems.map(|(file, problems)| (file.to_owned(), problems.clone())).collect(),
+            agent_fields: super::agent::FIELDS.into(),
         })
     }
 

@@ -33,7 +33,10 @@ impl Studio {
         for (server, tools) in join_all(listings).await {
             let tools =
                 tools.map_err(|error| toolbox.problems.push(format!("the server {server} is left out: {error}")));
-            for tool in tools.into_iter().flatten() {
+            let (Ok(tools), only) = (tools, agent.settings.only_tools.get(&server)) else { continue };
+            let missing = only.into_iter().flatten().filter(|name| tools.iter().all(|tool| tool.name != **name));
+            toolbox.problems.extend(missing.map(|name| format!("studio.onlyTools names {name}, which {server} lacks")));
+            for tool in tools.into_iter().filter(|tool| only.is_none_or(|only| only.contains(&tool.name))) {
                 let id = format!("{server}/{}", tool.name);
                 match tool.problem {
                     Some(problem) => toolbox.problems.push(format!("the tool {id} is left out: {problem}")),

@@ -85,6 +85,24 @@ fn vs_code_inputs_become_secrets_to_ask_for() {
 }
 
 #[test]
+fn a_command_line_or_a_url_becomes_an_entry() {
+    let lines = json!({"mcpServers": {
+        "files": "API_TOKEN=t1 npx -y files '~/My notes' a=b $(reboot) ~other",
+        "web": " https://tools.example/mcp?api_key=t2 ",
+        "open": "files 'notes",
+        "bare": "A=b",
+    }});
+    let (servers, secrets, notes) = import(&lines.to_string());
+    let args = ["-y", "files", "${env:HOME}/My notes", "a=b", "$(reboot)", "~other"];
+    let expected = json!({
+        "files": {"command": "npx", "args": args, "env": {"API_TOKEN": "${secret:files.API_TOKEN}"}},
+        "web": {"url": "https://tools.example/mcp?api_key=${secret:web.api_key}"},
+    });
+    assert_eq!((servers, secrets), (expected, json!({"files.API_TOKEN": "t1", "web.api_key": "t2"})));
+    assert_eq!(notes.len(), 2, "{notes:?}");
+}
+
+#[test]
 fn other_text_is_refused_with_the_reason() {
     assert!(matches!(import_config("{\"a\": ").err(), Some(ImportError::Syntax(_))));
     assert!(matches!(import_config(&"[".repeat(100_000)).err(), Some(ImportError::Syntax(_))));

@@ -13,7 +13,7 @@ use crate::terminal;
 pub enum McpCommand {
     /// List the project's servers, starting none
     List,
-    /// Add and trust the servers of a Claude Desktop, Cursor or VS Code configuration
+    /// Add and trust one server, or those of a Claude Desktop, Cursor or VS Code configuration
     Add(servers::Add),
     /// Remove a server, with its secrets and its sign-in
     Remove { server: String },

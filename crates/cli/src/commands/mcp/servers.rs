@@ -11,8 +11,12 @@ const MOST_INPUT_BYTES: usize = 1 << 20;
 
 #[derive(Clone, clap::Args)]
 pub struct Add {
-    /// The configuration, or - for stdin
+    /// The configuration, or - for stdin; with a COMMAND, the new server's name
+    #[arg(value_name = "FILE|NAME")]
     file: String,
+    /// After --, the command that starts one server, or its URL
+    #[arg(last = true)]
+    command: Vec<String>,
     /// Replace this entry of mcp.json; otherwise one of the same name is kept
     #[arg(long, value_name = "SERVER")]
     replace: Vec<String>,
@@ -26,7 +30,7 @@ pub struct Add {
 
 impl Add {
     pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
-        let text = self.text.get_or_init(|| read(&self.file)).clone()?;
+        let text = self.text.get_or_init(|| self.configuration()).clone()?;
         let review = studio.review_servers(&text).await?;
         if let Some(name) = self.replace.iter().find(|name| review.servers.iter().all(|found| found.name != **name)) {
             return Err(Error::bad_input(format!("the configuration has no server {name:?} to replace it with")));
@@ -51,6 +55,15 @@ impl Add {
         };
         let result = json!({"added": added, "servers": review.servers, "notes": review.notes});
         output.show(&result, |_| if asks { closing } else { described + &closing }).and(Ok(exit))
+    }
+
+    fn configuration(&self) -> Result<String> {
+        let entry = match self.command.as_slice() {
+            [] => return read(&self.file),
+            [line] => json!(line),
+            [command, args @ ..] => json!({"command": command, "args": args}),
+        };
+        Ok(json!({"mcpServers": {&self.file: entry}}).to_string())
     }
 
     fn describe(&self, review: &ImportReview) -> String {

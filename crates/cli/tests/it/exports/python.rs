@@ -38,7 +38,7 @@ fn it_runs_with_its_prompt_model_and_tools_for_its_callers_alone() {
         json!({
             "name": AWKWARD, "description": AWKWARD, "systemPrompt": prompt, "provider": "openai", "model": "mock",
             "memory": {"type": "session"}, "auth": {"type": "none"}, "capabilities": capabilities,
-            "studio": {"temperature": 0.25},
+            "studio": {"temperature": 0.25, "onlyTools": {"local": ["forecast"], "remote": ["forecast"]}},
         }),
     );
     sandbox.run(&["trust"]).ok();
@@ -61,6 +61,7 @@ fn it_runs_with_its_prompt_model_and_tools_for_its_callers_alone() {
     };
     assert_eq!(received[0].authorization, format!("Bearer {}", MockModel::KEY));
     assert_eq!((&received[0].body["model"], &received[0].body["temperature"]), (&json!("mock"), &json!(0.25)));
+    assert_eq!(items(&received[0].body["tools"]).count(), 2);
     assert_eq!(said(0), [format!("{prompt}\n\nBe brief."), "Weather?".to_owned()]);
     let results = &said(1)[2..];
     assert!(results[0].contains("Auckland") && results[1].contains("Sydney"), "{results:?}");
