@@ -205,8 +205,7 @@ impl Authority {
             detail: format!("{id}; signature {}", signed.signature),
             ..Event::new(kind, &person.did, now)
         };
-        audit::append(&mut transaction, vec![event]).await?;
-        transaction.commit().await?;
+        audit::commit(&self.store, transaction, vec![event]).await?;
         Ok(request)
     }
 

@@ -3,6 +3,7 @@
 mod action;
 mod approvals;
 pub mod audit;
+mod clock;
 mod guard;
 mod ledger;
 mod mandates;
@@ -27,7 +28,7 @@ pub use trust::{Roots, TrustedChain, Untrusted};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the database failed: {0}")]
+    #[error("{}", store::explain(.0))]
     Database(Arc<sqlx::Error>),
     #[error("the database holds a record that cannot be read: {0}")]
     Damaged(String),

@@ -114,8 +114,7 @@ impl Authority {
     pub async fn record(&self, chain: &VerifiedChain, origin: Origin, now: Timestamp) -> Result<()> {
         let mut transaction = self.store.begin().await?;
         let events = insert(&mut transaction, chain, origin, now).await?;
-        audit::append(&mut transaction, events).await?;
-        Ok(transaction.commit().await?)
+        audit::commit(&self.store, transaction, events).await
     }
 
     /// Records a child that an agent signed in a run, unless that callee already has one under the same parent: two
@@ -129,8 +128,7 @@ impl Authority {
             return Ok(false);
         }
         let events = insert(&mut transaction, chain, Origin::Delegated, now).await?;
-        audit::append(&mut transaction, events).await?;
-        transaction.commit().await?;
+        audit::commit(&self.store, transaction, events).await?;
         Ok(true)
     }
 
@@ -151,9 +149,9 @@ impl Authority {
                 detail: reason.to_owned(),
                 ..Event::new(EventKind::Revoke, &grantor, now)
             };
-            audit::append(&mut transaction, vec![event]).await?;
+            audit::commit(&self.store, transaction, vec![event]).await?;
         }
-        Ok(transaction.commit().await?)
+        Ok(())
     }
 
     /// The grantor and id of each revoked link: those of `chain`, or all.

@@ -2,19 +2,27 @@
 //! connections and the schema.
 
 mod batch;
+mod mark;
 mod pooled;
 mod rows;
+mod space;
+mod trouble;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::sqlite::{SqliteAutoVacuum, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Sqlite, SqlitePool};
 
 pub use batch::Batcher;
 pub use pooled::{Closed, Pooled};
 pub use rows::{RowValues, insert_rows};
+pub use space::give_way;
+pub use trouble::{OpenError, Trouble, explain};
+
+use mark::Mark;
 
 static MIGRATOR: Migrator = sqlx::migrate!();
 
@@ -23,30 +31,20 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub type Transaction = sqlx::Transaction<'static, Sqlite>;
 
-#[derive(Debug, thiserror::Error)]
-pub enum OpenError {
-    #[error("{0} was written by a newer Mandate Studio and was left untouched; update this one")]
-    Newer(PathBuf),
-    #[error(
-        "the database {0} is damaged and was left untouched; restore it from a backup, or move it away to start afresh"
-    )]
-    Damaged(PathBuf),
-    #[error("cannot open the database {path}: {cause}")]
-    Failed { path: PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
-}
-
 #[derive(Clone)]
 pub struct Store {
     readers: SqlitePool,
     /// One connection, so writers in this process queue fairly and never spin on SQLite's lock.
     writer: SqlitePool,
+    /// The file, unless it is a throwaway.
+    lasting: Option<Arc<Path>>,
 }
 
 impl Store {
     /// Creates the file if needed and brings its schema up to date.
     pub async fn open(path: &Path) -> Result<Self, OpenError> {
         let options = SqliteConnectOptions::new().synchronous(SqliteSynchronous::Full).pragma("cache_size", "-1000");
-        Self::open_with(path, options, 4).await
+        Ok(Self { lasting: Some(path.into()), ..Self::open_with(path, options, 4).await? })
     }
 
     /// For a database that is deleted after use, and so never waits for the disk. It keeps little in memory, since a
@@ -69,22 +67,50 @@ impl Store {
             .busy_timeout(BUSY_TIMEOUT);
         let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
         let store = Self {
-            readers: pool(readers).connect_lazy_with(options.clone()),
+            // A connection that may write also tidies up as it closes, and a database that is refused stays untouched.
+            readers: pool(readers).connect_lazy_with(options.clone().read_only(true)),
             writer: pool(1).connect_lazy_with(options.clone()),
+            lasting: None,
         };
-        let failed = |cause| OpenError::Failed { path: path.to_owned(), cause };
+        let failed = |cause| match Trouble::of(&cause) {
+            Some(Trouble::Damaged) => OpenError::Damaged(path.to_owned()),
+            _ => OpenError::Failed { path: path.to_owned(), cause },
+        };
+        let mark = Mark::read(path);
+        let (applied, entries) = store.version_and_entries(path, &mark).await.map_err(failed)?;
         let latest = MIGRATOR.iter().map(|migration| migration.version).max();
-        let applied = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&store.readers).await;
-        if applied.as_ref().is_err_and(is_damage) {
-            return Err(OpenError::Damaged(path.to_owned()));
+        if applied > latest {
+            return Err(OpenError::Newer(path.to_owned()));
         }
-        // A database with no schema fails the query too. Migrating reports any other cause.
-        match applied.unwrap_or(None).cmp(&latest) {
-            std::cmp::Ordering::Equal => {}
-            std::cmp::Ordering::Greater => return Err(OpenError::Newer(path.to_owned())),
-            std::cmp::Ordering::Less => migrate(path, options).await.map_err(|error| failed(error.into()))?,
+        mark.check(entries)?;
+        if applied < latest {
+            migrate(path, options).await.map_err(failed)?;
         }
         Ok(store)
+    }
+
+    /// Of the schema, and in the audit log.
+    async fn version_and_entries(&self, path: &Path, mark: &Mark) -> sqlx::Result<(Option<i64>, i64)> {
+        // SQLite would delete the write-ahead log of an empty file.
+        if !path.metadata().is_ok_and(|file| file.len() > 0) {
+            return Ok((None, 0));
+        }
+        let both = "SELECT max(version), (SELECT ifnull(max(seq), 0) FROM audit) FROM _sqlx_migrations";
+        match sqlx::query_as(both).fetch_one(&self.readers).await {
+            // The schema is only begun, or is a later one. With no entries to miss, migrating reports any other cause.
+            Err(error) if Trouble::of(&error).is_none_or(|trouble| trouble != Trouble::Damaged && mark.is_blank()) => {
+                let version = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&self.readers);
+                Ok((version.await.unwrap_or(None), 0))
+            }
+            found => found,
+        }
+    }
+
+    /// Notes that the audit log has reached this length on disk. A database that is later found shorter is refused.
+    pub fn mark(&self, entries: i64) {
+        if let Some(path) = &self.lasting {
+            mark::write(path, entries);
+        }
     }
 
     pub fn reader(&self) -> &SqlitePool {
@@ -102,19 +128,17 @@ impl Store {
     }
 }
 
-/// `SQLITE_CORRUPT` or `SQLITE_NOTADB`, whose extended codes share their low byte.
-fn is_damage(error: &sqlx::Error) -> bool {
-    let code = error.as_database_error().and_then(|error| error.code()?.parse::<u32>().ok());
-    code.is_some_and(|code| matches!(code & 0xff, 11 | 26))
-}
-
-async fn migrate(path: &Path, options: SqliteConnectOptions) -> Result<(), MigrateError> {
+async fn migrate(path: &Path, options: SqliteConnectOptions) -> sqlx::Result<()> {
     // SQLite has no migration lock, and two processes may start on a new folder together.
-    let lock = std::fs::File::create(path.with_extension("lock")).map_err(sqlx::Error::Io)?;
+    let lock = std::fs::File::create(path.with_extension("lock"))?;
     let locking = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock));
-    let _lock = locking.await.map_err(|error| sqlx::Error::Io(error.into()))?.map_err(sqlx::Error::Io)?;
-    let pool = SqlitePool::connect_with(options.journal_mode(SqliteJournalMode::Wal)).await?;
+    let _lock = locking.await.map_err(std::io::Error::from)??;
+    let options = options.auto_vacuum(SqliteAutoVacuum::Incremental).journal_mode(SqliteJournalMode::Wal);
+    let pool = SqlitePool::connect_with(options).await?;
     let migrated = MIGRATOR.run(&pool).await;
     pool.close().await;
-    migrated
+    migrated.map_err(|error| match error {
+        MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => cause,
+        other => other.into(),
+    })
 }

@@ -3,6 +3,7 @@
 // Proving the futures `Send` walks through the HTTP client's deeply nested types.
 #![recursion_limit = "256"]
 
+mod clock;
 pub mod conformance;
 mod demo;
 mod error;
@@ -78,6 +79,7 @@ pub struct Parts {
     store: Store,
     vault: Vault,
     authority: Authority,
+    clock: clock::Clock,
     verifier: Verifier,
     project: project::Project,
     notices: notices::Notices,
@@ -126,7 +128,10 @@ impl Studio {
         let project = project::Project::open(&options.project)?;
         let options = Options { home: options.open_home()?, ..options };
         let store = Store::open(&options.home.join("studio.db")).await.map_err(Error::failed)?;
-        Self::assemble(options, project, store, vault).await
+        let studio = Self::assemble(options, project, store, vault).await?;
+        // Looking must still work on a full disk. Whatever acts tries this again.
+        let _ = studio.heed_clock().await;
+        Ok(studio)
     }
 
     async fn assemble(options: Options, project: project::Project, store: Store, vault: Option<Vault>) -> Result<Self> {
@@ -136,6 +141,7 @@ impl Studio {
         let parts = Arc::new(Parts {
             vault: vault.unwrap_or_else(|| Vault::new(options.home.join("vault"), home_id.clone())),
             authority: Authority::new(store.clone()),
+            clock: clock::Clock::default(),
             verifier: Verifier::default(),
             directory: identity::DirectoryReader::new(&store),
             lookups: identity::Lookups::default(),
@@ -161,6 +167,7 @@ impl Studio {
         self.hub.stop().await;
         self.runtime.close().await;
         self.authority.flush().await;
+        self.store.checkpoint().await;
         self.notices.flush();
     }
 

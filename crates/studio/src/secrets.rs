@@ -5,7 +5,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use vault::Custody;
 
-use crate::{Code, Error, Result, Studio, Topic};
+use crate::{Error, Result, Studio, Topic};
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -74,7 +74,13 @@ impl Studio {
             self.open_vault().await?;
         }
         let missing = || {
-            Code::Failed.because(format!("the secret {name} was stored in the {custody} store, and is no longer there"))
+            let place = match custody {
+                Custody::Passphrase => format!("the vault {}", self.options.home.join("vault").display()),
+                _ => format!("the {custody} store"),
+            };
+            Error::failed(format!(
+                "the secret {name} is no longer in {place}; restore that from a copy, restore your identities from their backup, or enter the secret again"
+            ))
         };
         self.vault.get(custody, name).await?.ok_or_else(missing).map(Some)
     }

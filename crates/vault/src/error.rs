@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+const WAY_OUT: &str = "restore it from a copy, or move it away and restore your identities from their backup";
+
 #[derive(Debug, thiserror::Error)]
 pub enum VaultError {
     #[error("there is no usable keychain ({0}); start one, or use the passphrase vault")]
@@ -19,6 +21,10 @@ pub enum VaultError {
     WrongPassphrase,
     #[error("the encrypted file cannot be read: {0}")]
     Damaged(String),
+    #[error("the vault {} is damaged and was left untouched: {cause}; {WAY_OUT}", path.display())]
+    DamagedVault { path: PathBuf, cause: String },
+    #[error("the vault {} was written by a newer Mandate Studio and was left untouched; update this one", .0.display())]
+    NewerVault(PathBuf),
     #[error("the file was encrypted for another use, not as {0:?}")]
     WrongPurpose(String),
     #[error("the encrypted file has format {0}, which needs a newer Mandate Studio")]

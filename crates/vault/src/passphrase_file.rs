@@ -44,7 +44,7 @@ impl PassphraseFile {
 
     pub fn unlock(&self, passphrase: SecretString) -> Result<(), VaultError> {
         let bytes = self.read()?;
-        let sealed = bytes.as_deref().map(|bytes| Sealed::parse(PURPOSE, bytes)).transpose()?;
+        let sealed = bytes.as_deref().map(|bytes| self.parse(bytes)).transpose()?;
         self.unlock_for(sealed.as_ref(), passphrase).map(drop)
     }
 
@@ -79,7 +79,7 @@ impl PassphraseFile {
 
     fn decrypt(&self, bytes: &[u8]) -> Result<(Arc<Unlocked>, Secrets), VaultError> {
         let mut unlocked = self.current()?;
-        let sealed = Sealed::parse(PURPOSE, bytes)?;
+        let sealed = self.parse(bytes)?;
         if sealed.derivation != unlocked.key.derivation {
             unlocked = self.unlock_for(Some(&sealed), unlocked.passphrase.clone()).inspect_err(|_| {
                 // The file is under another passphrase, which the user must now be asked for.
@@ -88,7 +88,7 @@ impl PassphraseFile {
         }
         // The parser's own message could quote a secret.
         let secrets: BTreeMap<String, String> = serde_json::from_slice(&unlocked.key.open(&sealed)?)
-            .map_err(|_| VaultError::Damaged("it does not hold a list of secrets".to_owned()))?;
+            .map_err(|_| self.damaged("it does not hold a list of secrets"))?;
         Ok((unlocked, secrets.into_iter().map(|(name, secret)| (name, secret.into())).collect()))
     }
 
@@ -111,6 +111,18 @@ impl PassphraseFile {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(cause) => Err(self.failure(cause)),
         }
+    }
+
+    fn parse<'a>(&self, bytes: &'a [u8]) -> Result<Sealed<'a>, VaultError> {
+        Sealed::parse(PURPOSE, bytes).map_err(|error| match error {
+            VaultError::NewerFormat(_) => VaultError::NewerVault(self.path.clone()),
+            VaultError::Damaged(cause) => self.damaged(cause),
+            other => self.damaged(other),
+        })
+    }
+
+    fn damaged(&self, cause: impl ToString) -> VaultError {
+        VaultError::DamagedVault { path: self.path.clone(), cause: cause.to_string() }
     }
 
     fn failure(&self, cause: io::Error) -> VaultError {

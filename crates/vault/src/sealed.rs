@@ -114,7 +114,7 @@ impl<'a> Sealed<'a> {
             return Err(damaged("it is not one of Mandate Studio's, or its start is lost"));
         }
         let intact = bytes.split_last_chunk::<32>().filter(|(body, checksum)| Sha256::digest(body)[..] == checksum[..]);
-        let (body, _) = intact.ok_or_else(|| damaged("it was cut short or altered; restore it from a copy"))?;
+        let (body, _) = intact.ok_or_else(|| damaged("it was cut short or altered"))?;
 
         let mut rest = body.get(MAGIC.len()..).unwrap_or_default();
         let [version] = take(&mut rest)?;

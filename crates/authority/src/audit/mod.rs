@@ -5,7 +5,7 @@ mod export;
 use protocol::{Timestamp, canonical, sha256_hex};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sqlx::SqliteConnection;
+use store::{Store, Transaction};
 use ts_rs::TS;
 
 pub use export::{ExportFault, ExportFormat, ExportSummary, verify_export};
@@ -87,12 +87,14 @@ impl Event {
     }
 }
 
-pub(crate) async fn append(database: &mut SqliteConnection, events: Vec<Event>) -> Result<()> {
+/// Appends `events`, and commits them together with what they record.
+pub(crate) async fn commit(store: &Store, mut transaction: Transaction, events: Vec<Event>) -> Result<()> {
     if events.is_empty() {
-        return Ok(());
+        return Ok(transaction.commit().await?);
     }
-    let head =
-        sqlx::query_as("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").fetch_optional(&mut *database).await?;
+    let head = sqlx::query_as("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1")
+        .fetch_optional(&mut *transaction)
+        .await?;
     let (mut seq, mut previous): (i64, String) = head.unwrap_or_default();
     let mut chained = Vec::with_capacity(events.len());
     for event in events {
@@ -106,7 +108,10 @@ pub(crate) async fn append(database: &mut SqliteConnection, events: Vec<Event>) 
     let bind = |values: &mut store::RowValues, (seq, entry, hash): (i64, String, String)| {
         values.push_bind(seq).push_bind(entry).push_bind(hash);
     };
-    Ok(store::insert_rows(database, ("INSERT INTO audit (seq, entry, hash)", ""), chained, bind).await?)
+    store::insert_rows(&mut transaction, ("INSERT INTO audit (seq, entry, hash)", ""), chained, bind).await?;
+    transaction.commit().await?;
+    store.mark(seq);
+    Ok(())
 }
 
 /// Keeps an entry on one line, so that an export still verifies after its line endings were converted.

@@ -42,11 +42,10 @@ impl Batch {
         Ok(Self { transaction, standings, changed, payments, changed_payments, events })
     }
 
-    pub async fn commit(mut self) -> Result<()> {
+    pub async fn commit(mut self, store: &Store) -> Result<()> {
         self.standings.save(&mut self.transaction, self.changed.iter()).await?;
         self.payments.save(&mut self.transaction, self.changed_payments.iter()).await?;
-        audit::append(&mut self.transaction, self.events).await?;
-        Ok(self.transaction.commit().await?)
+        audit::commit(store, self.transaction, self.events).await
     }
 
     /// Also says whether it stored, held or counted anything.

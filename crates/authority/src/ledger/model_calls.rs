@@ -10,7 +10,7 @@ use super::Ruling;
 use super::batch::{event, permit};
 use crate::audit::{self, Event, EventKind};
 use crate::standing::Standings;
-use crate::{Action, Error, Result, TrustedChain, Verdict, decide};
+use crate::{Action, Result, TrustedChain, Verdict, decide};
 
 /// How long such a decision may wait to reach the audit log.
 const AUDIT_LAG: Duration = Duration::from_millis(100);
@@ -53,11 +53,7 @@ async fn read(store: Store, chains: Vec<TrustedChain>) -> Result<Arc<Standings>>
 }
 
 async fn log(store: Store, events: Vec<Event>) {
-    let append = async {
-        let mut transaction = store.begin().await?;
-        audit::append(&mut transaction, events).await?;
-        Ok::<_, Error>(transaction.commit().await?)
-    };
+    let append = async { audit::commit(&store, store.begin().await?, events).await };
     if let Err(error) = append.await {
         tracing::error!("cannot add model calls to the audit log: {error}");
     }

@@ -56,7 +56,7 @@ async fn apply_all(store: &Store, jobs: &mut std::vec::IntoIter<Job>, deferred: 
             }
         }
     }
-    batch.commit().await
+    batch.commit(store).await
 }
 
 /// Only a failing database fails the whole batch; any other error belongs to its job.

@@ -1,3 +1,5 @@
+mod prune;
+
 use clap::Subcommand;
 use protocol::manifest::AuthKind;
 use serde_json::{Value, json};
@@ -74,6 +76,8 @@ pub enum RunsCommand {
     },
     /// Edit one step of a run and go on from there; nothing that was done is done again
     Fork(Fork),
+    /// Remove old runs and their traces; the ledger and the audit log stay whole
+    Prune(prune::Prune),
     /// Propose the narrowest mandate that would have allowed these runs
     LeastPrivilege {
         #[arg(required = true)]
@@ -164,6 +168,7 @@ impl RunsCommand {
             }
             Self::Search { text, limit } => output.show(&studio.search_runs(&text, limit).await?, |runs| list(runs)),
             Self::Fork(fork) => fork.run(studio, output).await,
+            Self::Prune(prune) => prune.run(studio, output).await,
             Self::LeastPrivilege { ids, save } => {
                 let proposal = studio.least_privilege(&ids).await?;
                 if let Some(name) = save {

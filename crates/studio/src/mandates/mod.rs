@@ -62,6 +62,11 @@ impl Studio {
 
     /// The only way from text to something that can be acted on.
     pub(crate) async fn trusted(&self, chain: Chain) -> Result<TrustedChain> {
+        self.heed_clock().await?;
+        if chain.mandates().any(|mandate| mandate.ends_at() < now()) {
+            // It is refused either way; this keeps it so if the clock is set back.
+            let _ = self.keep_time().await;
+        }
         let facts = self.facts(&chain).await?;
         let verified = self.verifier.verify(chain, &facts, now())?;
         let trusted = TrustedChain::new(verified, &*facts.directory).map_err(Error::refused)?;

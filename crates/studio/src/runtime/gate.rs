@@ -62,6 +62,7 @@ impl Scope {
             if self.stop.is_cancelled() {
                 return Err(stopped());
             }
+            studio.keep_time().await?;
             studio.heed_revocations(chain, &self.run.directory).await?;
             let action = Action { run_id: Some(self.run.id.clone()), ..describe(arguments) };
             let ruling = studio.authority.authorise(chain, &action, approval.take(), now()).await?;

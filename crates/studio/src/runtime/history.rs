@@ -52,7 +52,7 @@ impl Studio {
     }
 
     /// Brings the stored runs up to date: ours are written out, and those whose process has gone are closed.
-    async fn settle_history(&self) -> Result<()> {
+    pub(super) async fn settle_history(&self) -> Result<()> {
         self.runtime.records.flush().await;
         let owners = sqlx::query_scalar::<_, String>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
         for owner in owners.fetch_all(self.store.reader()).await? {
@@ -132,7 +132,10 @@ impl Studio {
             .bind(id.trim())
             .fetch_all(self.store.reader())
             .await?;
-        read_summaries(found)?.pop().ok_or_else(|| Error::bad_input(format!("there is no run {id}")))
+        match read_summaries(found)?.pop() {
+            Some(summary) => Ok(summary),
+            None => Err(Error::bad_input(self.why_no_run(id.trim()).await?)),
+        }
     }
 
     pub async fn run_detail(&self, id: &str) -> Result<RunDetail> {

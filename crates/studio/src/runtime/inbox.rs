@@ -72,6 +72,7 @@ impl Studio {
     /// drives goes on in this one, in the background.
     pub async fn answer_approval(&self, id: &str, answer: Answer) -> Result<()> {
         self.require_person("answering an approval").await?;
+        self.keep_time().await?;
         if let Answer::Edit { arguments } = &answer {
             read_arguments(arguments)?;
         }

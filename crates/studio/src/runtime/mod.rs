@@ -14,6 +14,7 @@ mod least_privilege;
 mod lone_call;
 mod permits;
 mod policy;
+mod pruning;
 mod recorded;
 mod records;
 mod remote;
@@ -44,6 +45,7 @@ pub use history::RunDetail;
 pub use inbox::WaitingApproval;
 pub use least_privilege::Proposal;
 pub(crate) use lone_call::LoneCall;
+pub use pruning::Pruning;
 pub(crate) use remote::{Callee, DEFAULT_CAPABILITY, bearer_secret};
 pub(crate) use run::{Run, RunSetup, Scope};
 pub(crate) use start::token_budget;
@@ -72,11 +74,11 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub fn new(store: &Store, notices: &Notices) -> Self {
-        let (store, notices) = (store.clone(), notices.clone());
+        let (store, notices, backlog) = (store.clone(), notices.clone(), Arc::new(records::Backlog::default()));
         let write = move |records| {
-            let (store, notices) = (store.clone(), notices.clone());
+            let (store, notices, backlog) = (store.clone(), notices.clone(), backlog.clone());
             async move {
-                if records::write(&store, records).await {
+                if records::write(&store, &backlog, records).await {
                     notices.changed(Topic::Runs);
                 }
             }

@@ -33,6 +33,11 @@ impl Turn {
             .bind((now() - MINUTE).millis())
             .execute(&mut *transaction)
             .await?;
+        // Or a clock that was set back would keep the limit reached for as long as it went back.
+        sqlx::query("UPDATE recent_calls SET at = ?1 WHERE at > ?1")
+            .bind(now().millis())
+            .execute(&mut *transaction)
+            .await?;
         for (name, limit) in limits {
             let claim = sqlx::query(
                 "INSERT INTO recent_calls SELECT ?1, ?2 WHERE (SELECT count(*) FROM recent_calls WHERE key = ?1) < ?3",

@@ -1,15 +1,17 @@
 //! Writing runs to disk, many in one commit.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use store::{Batcher, RowValues, Store, insert_rows};
+use store::{Batcher, RowValues, Store, Trouble, insert_rows};
 
 use super::trace::{RunSummary, TraceEvent};
-use crate::{Result, Studio};
+use crate::Studio;
 
 /// Room for the trace of a short run, so that it is not copied as it grows.
 const USUAL_TRACE_BYTES: usize = 2560;
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// A run's way to the disk. It is in the writer's queue whenever it has something unsaved, and then only once.
 pub(super) struct Record {
@@ -60,23 +62,48 @@ impl Record {
     }
 }
 
+/// What the disk would not take. It goes first in the next write.
+#[derive(Default)]
+pub(super) struct Backlog(Mutex<Vec<(Arc<Record>, Unsaved)>>);
+
 /// Says whether a run began or ended. Traces may lag their effects, so a failure here is logged and the run goes on.
-pub(super) async fn write(store: &Store, records: Vec<Arc<Record>>) -> bool {
-    try_write(store, &records)
-        .await
-        .inspect_err(|error| tracing::error!("cannot store a trace: {error}"))
-        .unwrap_or(false)
+pub(super) async fn write(store: &Store, backlog: &Backlog, records: Vec<Arc<Record>>) -> bool {
+    let mut changes = std::mem::take(&mut *backlog.0.lock());
+    let is_retry = !changes.is_empty();
+    changes.extend(records.into_iter().filter_map(|record| {
+        let mut unsaved = record.unsaved.lock().take()?;
+        if !unsaved.events.is_empty() {
+            unsaved.events.push(b']');
+        }
+        Some((record, unsaved))
+    }));
+    let error = match try_write(store, &changes).await {
+        Ok(has_summary) => return has_summary,
+        Err(error) => error,
+    };
+    if !is_retry {
+        tracing::error!("cannot store a trace: {}", store::explain(&error));
+    }
+    if let (Some(Trouble::Full | Trouble::Disk | Trouble::Locked), Some((record, _))) =
+        (Trouble::of(&error), changes.first())
+    {
+        let record = record.clone();
+        *backlog.0.lock() = changes;
+        tokio::spawn(async move {
+            tokio::time::sleep(RETRY_PAUSE).await;
+            record.queue.push(record.clone());
+        });
+    }
+    false
 }
 
-async fn try_write(store: &Store, records: &[Arc<Record>]) -> Result<bool> {
+async fn try_write(store: &Store, changes: &[(Arc<Record>, Unsaved)]) -> sqlx::Result<bool> {
     let (mut summaries, mut traces, mut all_words) = (Vec::new(), Vec::new(), Vec::new());
-    for record in records {
-        let Unsaved { summary, mut events, words } = record.unsaved.lock().take().unwrap_or_default();
-        summaries.extend(summary.map(|(summary, owner)| (&**record, summary, owner)));
-        all_words.extend(words.map(|words| (&**record, words)));
+    for (record, Unsaved { summary, events, words }) in changes {
+        summaries.extend(summary.as_ref().map(|(summary, owner)| (&**record, &**summary, owner.as_deref())));
+        all_words.extend(words.as_deref().map(|words| (&**record, words)));
         if !events.is_empty() {
-            events.push(b']');
-            traces.push((&**record, String::from_utf8(events).expect("JSON is written as UTF-8")));
+            traces.push((&**record, str::from_utf8(events).expect("JSON is written as UTF-8")));
         }
     }
     let has_summary = !summaries.is_empty();
@@ -97,13 +124,13 @@ async fn try_write(store: &Store, records: &[Arc<Record>]) -> Result<bool> {
     Ok(has_summary)
 }
 
-fn bind_summary(values: &mut RowValues, (record, summary, owner): (&Record, Arc<RunSummary>, Option<String>)) {
+fn bind_summary(values: &mut RowValues, (record, summary, owner): (&Record, &RunSummary, Option<&str>)) {
     let caller = summary.caller.as_ref().map_or("", |caller| caller.did.as_str());
-    let text = serde_json::to_string(&summary).expect("a summary has only text keys");
+    let text = serde_json::to_string(summary).expect("a summary has only text keys");
     values.push_bind(&record.run_id).push_bind(&record.project).push_bind(&summary.agent).push_bind(caller);
     values.push_bind(&summary.session_id).push_bind(owner).push_bind(text);
 }
 
-fn bind_text(values: &mut RowValues, (record, text): (&Record, String)) {
+fn bind_text(values: &mut RowValues, (record, text): (&Record, &str)) {
     values.push_bind(&record.run_id).push_bind(text);
 }

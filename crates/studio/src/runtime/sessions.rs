@@ -1,6 +1,7 @@
 //! What an agent remembers of a conversation. Each caller's is kept apart, whatever session id they choose.
 
 use agents::model::Message;
+use protocol::Did;
 use protocol::envelope::Envelope;
 use serde_json::json;
 
@@ -16,11 +17,18 @@ pub(super) enum Session {
     Given(Vec<Message>),
 }
 
+pub(super) fn memory_key(project: &str, agent: &str, caller: Option<&str>, session_id: &str) -> String {
+    protocol::sha256_hex(json!([project, agent, caller, session_id]).to_string())
+}
+
 impl Session {
     pub fn of(studio: &Studio, agent: &Agent, envelope: &Envelope) -> Self {
         if agent.manifest.remembers_sessions() {
-            let key = protocol::sha256_hex(
-                json!([studio.project.key(), agent.name, envelope.from, envelope.session_id]).to_string(),
+            let key = memory_key(
+                &studio.project.key(),
+                &agent.name,
+                envelope.from.as_ref().map(Did::as_str),
+                &envelope.session_id,
             );
             return Self::Stored { studio: studio.clone(), key };
         }

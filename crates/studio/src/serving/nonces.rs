@@ -1,6 +1,7 @@
 //! Nonces on disk, so that a replay fails after a restart too, and in every process. Each process appends to one log,
 //! and keeps in memory all that the log holds.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use transport::{NonceStore, NonceStoreError};
 use crate::{Result, now};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+const MINUTE_MILLIS: i64 = 60_000;
 
 pub(super) struct StoredNonces(Batcher<Claim>);
 
@@ -30,13 +32,14 @@ struct Log {
     /// The last row that `seen` holds.
     read_to: i64,
     swept_at: Timestamp,
+    judged_at: Timestamp,
+    /// Minutes whose nonces were swept, and that the clock has yet to pass. There are none unless it was set back.
+    swept_minutes: HashSet<i64>,
 }
 
 impl StoredNonces {
     pub fn new(store: &Store) -> Self {
-        let log =
-            Log { store: store.clone(), seen: NonceSet::default(), read_to: 0, swept_at: Timestamp::from_millis(0) };
-        let log = Arc::new(Mutex::new(log));
+        let log = Arc::new(Mutex::new(Log::unread(store.clone())));
         Self(Batcher::spawn(move |claims| {
             let log = log.clone();
             async move { log.lock().await.judge(claims).await }
@@ -45,20 +48,38 @@ impl StoredNonces {
 }
 
 impl Log {
+    fn unread(store: Store) -> Self {
+        let (never, seen) = (Timestamp::from_millis(0), NonceSet::default());
+        Self { store, seen, read_to: 0, swept_at: never, judged_at: never, swept_minutes: HashSet::new() }
+    }
+
     async fn judge(&mut self, mut claims: Vec<Claim>) {
+        if now() < self.judged_at {
+            // The clock was set back, so nonces that were let go as lapsed count again.
+            *self = Self::unread(self.store.clone());
+        }
+        self.judged_at = now();
         // Known replays are not written, so that repeating one request cannot fill the disk.
         for replay in claims.extract_if(.., |claim| self.seen.contains(&claim.key, now())) {
             let _ = replay.reply.send(Ok(false));
         }
         let appended = self.append(&claims).await;
         for Claim { key, keep_until, reply } in claims {
-            let _ = reply.send(appended.clone().map(|()| self.seen.claim(&key, keep_until, now())));
+            let is_forgotten = self.swept_minutes.contains(&(keep_until.millis() / MINUTE_MILLIS));
+            if is_forgotten {
+                tracing::warn!("a request was refused: since the clock was set back, it cannot be told from a replay");
+            }
+            let _ = reply.send(appended.clone().map(|()| !is_forgotten && self.seen.claim(&key, keep_until, now())));
         }
         if appended.is_ok() && now().since(self.swept_at) > SWEEP_INTERVAL {
             self.swept_at = now();
             // The last row stays, so that no number is used twice. If this fails, the next sweep takes them.
             let sweep = sqlx::query("DELETE FROM nonce_log WHERE keep_until < ? AND seq < ?");
-            let _ = sweep.bind(now().millis()).bind(self.read_to).execute(self.store.writer()).await;
+            let _ = sweep
+                .bind(now().millis() / MINUTE_MILLIS * MINUTE_MILLIS)
+                .bind(self.read_to)
+                .execute(self.store.writer())
+                .await;
         }
     }
 
@@ -78,6 +99,10 @@ impl Log {
                     self.seen.claim(&key, Timestamp::from_millis(keep_until), now());
                 }
             }
+            drop(rows);
+            let swept = sqlx::query_scalar("SELECT minute FROM swept_minutes WHERE minute >= ?");
+            let swept = swept.bind(now().millis() / MINUTE_MILLIS).fetch_all(self.store.reader()).await?;
+            self.swept_minutes = swept.into_iter().collect();
         }
         self.read_to = seq;
         Ok(())

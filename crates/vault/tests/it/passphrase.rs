@@ -52,8 +52,8 @@ async fn a_damaged_file_is_named_and_never_overwritten() {
     let whole = fs::read(&file).unwrap();
     for damaged in [&whole[..whole.len() - 1], b""] {
         fs::write(&file, damaged).unwrap();
-        assert!(matches!(vault.set(Passphrase, "key", "y".into()).await, Err(VaultError::Damaged(_))));
-        assert!(matches!(locked(&file).unlock("right".into()).await, Err(VaultError::Damaged(_))));
+        assert!(matches!(vault.set(Passphrase, "key", "y".into()).await, Err(VaultError::DamagedVault { .. })));
+        assert!(matches!(locked(&file).unlock("right".into()).await, Err(VaultError::DamagedVault { .. })));
         assert_eq!(fs::read(&file).unwrap(), damaged);
     }
 }
