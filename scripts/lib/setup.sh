@@ -103,3 +103,14 @@ build_ui() {
 
 # Usage: in_repository COMMAND...
 in_repository() { (cd "$repository" && CARGO_TARGET_DIR=$target "$@"); }
+
+# Leaves STUDIOCTL_BIN as it is, or else sets it to the newer of the debug and the release build.
+find_studioctl() {
+  if [[ -z ${STUDIOCTL_BIN:-} ]]; then
+    STUDIOCTL_BIN=$target/debug/studioctl
+    [[ $STUDIOCTL_BIN -nt $target/release/studioctl ]] || STUDIOCTL_BIN=$target/release/studioctl
+  fi
+  [[ -x $STUDIOCTL_BIN ]] ||
+    stop "studioctl was not found. Build it first (cargo build --package studioctl), or name one in STUDIOCTL_BIN."
+  say "Using $STUDIOCTL_BIN"
+}
