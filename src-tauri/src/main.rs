@@ -1,57 +1,74 @@
-//! The window. It holds no logic: each command is one use case of the `studio` crate.
+//! The window: a webview, and what only a desktop can do for it. Its commands are in the `desk` crate.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 // Proving the futures `Send` walks through the HTTP client's deeply nested types.
 #![recursion_limit = "256"]
 
-mod alerts;
-mod app;
-#[cfg(test)]
-mod bindings;
-mod commands;
-mod dialogs;
-mod relay;
+mod chooser;
 #[cfg(target_os = "linux")]
 mod rendering;
-mod testing;
+mod second_launch;
 #[cfg(debug_assertions)]
 mod ui_folder;
 
-use serde_json::Value;
-use studio::Notice;
-use tauri::ipc::{Channel, Response};
-use tauri::{RunEvent, State};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::app::App;
+#[cfg(not(feature = "packaged"))]
+use desk::App as Backend;
+#[cfg(feature = "packaged")]
+use desk::child::Child as Backend;
+use desk::{Json, Listener};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tauri::async_runtime::block_on;
+use tauri::ipc::{Channel, Response};
+use tauri::{Manager, RunEvent, State};
+use tauri_plugin_window_state::StateFlags;
+
+/// Where notices go, once the webview has asked for them.
+type Subscriber = Arc<Mutex<Option<Channel<Json>>>>;
 
 #[tauri::command]
-async fn call(app: State<'_, App>, name: String, args: Value) -> studio::Result<Response> {
-    commands::run(app.inner().clone(), &name, args).await.map(Response::new)
+async fn call(backend: State<'_, Backend>, name: String, args: Value) -> studio::Result<Response> {
+    Ok(Response::new(String::from(Box::<str>::from(backend.call(&name, args).await?))))
 }
 
 #[tauri::command]
-fn subscribe(app: State<'_, App>, channel: Channel<Vec<Notice>>) {
-    app.listen(channel);
+fn subscribe(subscriber: State<'_, Subscriber>, channel: Channel<Json>) {
+    *subscriber.lock() = Some(channel);
 }
 
 fn main() -> tauri::Result<()> {
+    let project = PathBuf::from(std::env::args_os().nth(1).unwrap_or_default());
+    if project.to_string_lossy().starts_with('-') {
+        let version = env!("CARGO_PKG_VERSION");
+        println!("Mandate Studio {version}\nUsage: mandate-studio [PROJECT]\nIts command line is studioctl.");
+        return Ok(());
+    }
     #[cfg(target_os = "linux")]
     rendering::draw_directly_if_there_is_no_gpu();
     studio::log_to_stderr();
-    // The database opens while the webview starts, so neither waits for the other.
-    let app = App::start(std::env::args_os().nth(1).map(Into::into));
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]
     let context = ui_folder::serve_if_asked(context);
-    let window = tauri::Builder::default()
+    let subscriber = Subscriber::default();
+    let remembered = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
+    let app = tauri::Builder::default()
+        .plugin(second_launch::plugin(&context.config().identifier))
+        .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
         .plugin(tauri_plugin_dialog::init())
-        .manage(app.clone())
-        .invoke_handler(tauri::generate_handler![call, subscribe])
+        .manage(subscriber.clone())
+        .invoke_handler(tauri::generate_handler![call, subscribe, chooser::choose])
         .build(context)?;
-    app.attach(window.handle().clone());
-    window.run(move |_, event| {
+
+    // Sending fails only once the webview has gone.
+    let listener: Listener = Arc::new(move |batch| drop(subscriber.lock().as_ref().map(|channel| channel.send(batch))));
+    // A second launch has left by now. The database opens while the webview starts, so neither waits for the other.
+    app.manage(block_on(async { Backend::start(project, listener) }));
+    app.run(|app, event| {
         if let RunEvent::Exit = event {
-            tauri::async_runtime::block_on(app.close());
+            block_on(app.state::<Backend>().close());
         }
     });
     Ok(())

@@ -7,6 +7,7 @@ mod commands;
 mod exposure;
 mod input;
 mod live_run;
+mod opener;
 mod output;
 mod terminal;
 mod trace;
@@ -15,9 +16,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use studio::{Code, Error, Options, Result, Studio};
+use studio::{Code, Error, Result};
 
 use crate::commands::Command;
+use crate::opener::Opener;
 use crate::output::{Exit, Output};
 
 const AFTER_HELP: &str = "\
@@ -43,6 +45,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "packaged")]
+    if let Some(exit) = desk::child::serve_the_window_if_asked() {
+        return exit;
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
@@ -68,21 +74,14 @@ fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli, output: Output) -> Result<Exit> {
-    if let Some(result) = cli.command.run_alone(output).await {
-        return result;
-    }
-    if let Command::Init(_) = cli.command {
-        std::fs::create_dir_all(&cli.project)
-            .map_err(|error| Error::bad_input(format!("cannot make {}: {error}", cli.project.display())))?;
-    }
-    let studio = Studio::open(Options::from_environment(cli.project, terminal::is_attended())?).await?;
-    let mut result = cli.command.clone().run(&studio, output).await;
+    let opener = Opener::new(cli.project);
+    let mut result = cli.command.clone().run(&opener, output).await;
     if let Err(error @ Error { code: Code::KeysUnavailable, .. }) = &result {
-        result = match terminal::unlock(&studio, error).await {
-            Ok(()) => cli.command.run(&studio, output).await,
+        result = match terminal::unlock(opener.open().await?, error).await {
+            Ok(()) => cli.command.run(&opener, output).await,
             Err(error) => Err(error),
         };
     }
-    studio.close().await;
+    opener.close().await;
     result
 }

@@ -1,4 +1,4 @@
-// Generated from Rust by `cargo test -p mandate-studio`.
+// Generated from Rust by `cargo test -p desk`.
 
 export type Access = "none" | "read" | "write" | "read-write";
 
@@ -417,6 +417,10 @@ link: number | null, mandateId: string | null, field: string | null, };
  * Read from what is stored, so it is right whichever face did the work.
  */
 export type GuideProgress = { hasIdentity: boolean, hasGranted: boolean, hasDelegated: boolean, hasSpent: boolean, wasDenied: boolean, hasAnswered: boolean, hasRealModel: boolean, hasPublished: boolean, 
+/**
+ * The DID that was published last, from any project.
+ */
+lastPublished: string | null, 
 /**
  * The newest live root mandates that a person granted, as ids by their holders' DIDs.
  */
@@ -1060,7 +1064,11 @@ export type ProjectOverview = { agents: Array<AgentSummary>, servers: Array<stri
 /**
  * What is wrong in `mcp.json` and `tools.json`, by file.
  */
-fileProblems: { [key in string]: Array<FileProblem> }, };
+fileProblems: { [key in string]: Array<FileProblem> }, 
+/**
+ * The order in which an editor puts an agent file's fields.
+ */
+agentFields: Array<string>, };
 
 export type ProposedCase = { agent: string, 
 /**
@@ -2189,6 +2197,10 @@ export type Withdrawal = "removed" | "hidden";
 
 export type Workspace = { projectName: string, projectPath: string, isExample: boolean, 
 /**
+ * What `~` stands for.
+ */
+userFolder: string | null, 
+/**
  * Other projects, the latest first.
  */
 recent: Array<string>, 
@@ -2253,9 +2265,6 @@ export type Commands = {
   open_project: { args: { path: string, }; result: null };
   open_example: { args: Record<symbol, never>; result: null };
   create_project: { args: { path: string, starter: Starter, }; result: null };
-  choose_folder: { args: Record<symbol, never>; result: string | null };
-  choose_file: { args: Record<symbol, never>; result: string | null };
-  choose_new_file: { args: { name: string, }; result: string | null };
   key_storage: { args: Record<symbol, never>; result: KeyStorage };
   unlock_vault: { args: { passphrase: string, }; result: null };
   use_temporary_keys: { args: Record<symbol, never>; result: null };

@@ -1,5 +1,6 @@
 export type * from "./bindings";
 export * from "./call";
+export * from "./choose";
 export * from "./notices";
 export * from "./queries";
 export * from "./recovery";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useAction } from "../api";
+import { useChooser } from "../api";
 import { Button, Dialog, ErrorNote, Field, TextInput } from "../components";
 
 type FormProps = {
@@ -39,17 +39,12 @@ type PathProps = {
 };
 
 export function PathField({ label, hint, newName, value, onChange }: PathProps) {
-  const onSuccess = (chosen: string | null) => chosen && onChange(chosen);
-  const open = useAction("choose_file", { onSuccess });
-  const save = useAction("choose_new_file", { onSuccess });
+  const browse = useChooser(onChange);
   return (
-    <Field label={label} hint={hint} error={(open.error ?? save.error)?.message}>
+    <Field label={label} hint={hint} error={browse.error?.message}>
       <div className="row identities-inline">
         <TextInput mono value={value} onChange={onChange} />
-        <Button
-          busy={open.isPending || save.isPending}
-          onClick={() => (newName ? save.mutate({ name: newName }) : open.mutate({}))}
-        >
+        <Button busy={browse.isPending} onClick={() => browse.mutate(newName ? { newFile: newName } : "file")}>
           Browse…
         </Button>
       </div>

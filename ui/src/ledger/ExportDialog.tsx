@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { type AuditFormat, useAction } from "../api";
+import { type AuditFormat, useAction, useChooser } from "../api";
 import { Button, Callout, CodeBlock, Dialog, Field, SegmentedControl, TextInput } from "../components";
 import { toastError } from "../shell";
 
@@ -13,10 +13,7 @@ const shellWord = (path: string) => (/^[\w./-]+$/.test(path) ? path : `'${path.r
 export function ExportDialog({ onClose }: { onClose: () => void }) {
   const [format, setFormat] = useState<AuditFormat>("jsonl");
   const [path, setPath] = useState("");
-  const browse = useAction("choose_new_file", {
-    onSuccess: (chosen) => chosen && setPath(chosen),
-    onError: toastError,
-  });
+  const browse = useChooser(setPath, toastError);
   const exported = useAction("export_audit");
 
   if (exported.isSuccess) {
@@ -52,7 +49,7 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
       <Field label="File" hint="A full path. A file that is already there is replaced." error={exported.error?.message}>
         <div className="row">
           <TextInput mono value={path} placeholder={`/path/to/audit.${format}`} onChange={setPath} />
-          <Button busy={browse.isPending} onClick={() => browse.mutate({ name: `audit.${format}` })}>
+          <Button busy={browse.isPending} onClick={() => browse.mutate({ newFile: `audit.${format}` })}>
             Browse…
           </Button>
         </div>

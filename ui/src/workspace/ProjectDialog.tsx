@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { type Starter, useAction } from "../api";
+import { type Starter, useAction, useChooser } from "../api";
 import { Button, type Choice, Dialog, Field, Select, TextInput } from "../components";
 import { followSwitch } from "./current";
 
@@ -17,7 +17,7 @@ export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"
   const onSuccess = () => followSwitch().then(onClose);
   const open = useAction("open_project", { onSuccess });
   const create = useAction("create_project", { onSuccess });
-  const browse = useAction("choose_folder", { onSuccess: (chosen) => chosen && setTyped(chosen) });
+  const browse = useChooser(setTyped);
   const creating = purpose === "create";
   const action = creating ? create : open;
 
@@ -46,7 +46,7 @@ export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"
         >
           <TextInput mono value={typed} onChange={setTyped} />
         </Field>
-        <Button busy={browse.isPending} onClick={() => browse.mutate({})}>
+        <Button busy={browse.isPending} onClick={() => browse.mutate("folder")}>
           Browse…
         </Button>
       </div>

@@ -6,6 +6,7 @@ use serde_json::json;
 use studio::{Error, Result, SpendPeriod, Studio};
 
 use crate::input;
+use crate::opener::Opener;
 use crate::output::{Exit, Output, STRONG, brief, local_time, paint, plain, table, word};
 
 #[derive(Clone, Subcommand)]
@@ -90,9 +91,9 @@ impl LedgerCommand {
 }
 
 impl AuditCommand {
-    pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+    pub async fn run(self, opener: &Opener, output: Output) -> Result<Exit> {
         match self {
-            Self::List { limit } => output.show(&studio.audit_log(None, limit).await?, |rows| {
+            Self::List { limit } => output.show(&opener.open().await?.audit_log(None, limit).await?, |rows| {
                 let rows = rows.iter().map(|row| {
                     let (entry, actor) =
                         (&row.entry, row.actor_party.as_ref().map(|party| party.name.clone()).unwrap_or_default());
@@ -115,7 +116,7 @@ impl AuditCommand {
                 } else {
                     ExportFormat::Jsonl
                 };
-                let summary = studio.export_audit_file(format.unwrap_or(by_extension), &file).await?;
+                let summary = opener.open().await?.export_audit_file(format.unwrap_or(by_extension), &file).await?;
                 output.show(&summary, |summary| format!("Wrote {} entries. Head: {}", summary.entries, summary.head))
             }
             Self::Verify(verify) => verify.run(output),
@@ -124,7 +125,7 @@ impl AuditCommand {
 }
 
 impl VerifyExport {
-    pub fn run(&self, output: Output) -> Result<Exit> {
+    fn run(&self, output: Output) -> Result<Exit> {
         let summary = verify_export(input::text_of(&self.file)?)
             .map_err(|fault| Error::refused(format!("{} does not verify: {fault}", self.file)))?;
         if self.head.as_ref().is_some_and(|head| head.trim() != summary.head) {

@@ -2,6 +2,7 @@
 
 mod agent;
 mod approvals;
+mod completions;
 mod conformance;
 mod demo;
 mod hijack;
@@ -20,8 +21,9 @@ mod statement;
 mod test;
 
 use clap::Subcommand;
-use studio::{Result, Studio};
+use studio::Result;
 
+use crate::opener::Opener;
 use crate::output::{Exit, Output};
 
 #[derive(Clone, Subcommand)]
@@ -71,38 +73,32 @@ pub enum Command {
     Hub(hub::Hub),
     /// Check an agent, pin its manifest and register it
     Publish(publish::Publish),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
-    /// Runs it if it needs no data folder.
-    pub async fn run_alone(&self, output: Output) -> Option<Result<Exit>> {
-        match self {
-            Self::Demo => Some(demo::run(output).await),
-            Self::Audit(ledger::AuditCommand::Verify(verify)) => Some(verify.run(output)),
-            _ => None,
-        }
-    }
-
-    pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+    pub async fn run(self, opener: &Opener, output: Output) -> Result<Exit> {
         match self {
             Self::Demo => demo::run(output).await,
-            Self::Init(command) => command.run(studio, output).await,
-            Self::Trust => project::trust(studio, output).await,
-            Self::Identity(command) => command.run(studio, output).await,
-            Self::Mandate(command) => command.run(studio, output).await,
-            Self::Agent(command) => command.run(studio, output).await,
-            Self::Mcp(command) => command.run(studio, output).await,
-            Self::Run(command) => command.run(studio, output).await,
-            Self::Runs(command) => command.run(studio, output).await,
-            Self::Saga(command) => command.run(studio, output).await,
-            Self::Hijack(command) => command.run(studio, output).await,
-            Self::Conformance(command) => command.run(studio, output).await,
-            Self::Test(command) => command.run(studio, output).await,
-            Self::Approvals(command) => command.run(studio, output).await,
-            Self::Ledger(command) => command.run(studio, output).await,
-            Self::Audit(command) => command.run(studio, output).await,
-            Self::Hub(command) => command.run(studio, output).await,
-            Self::Publish(command) => command.run(studio, output).await,
+            Self::Init(command) => command.run(opener, output).await,
+            Self::Trust => project::trust(opener.open().await?, output).await,
+            Self::Identity(command) => command.run(opener.open().await?, output).await,
+            Self::Mandate(command) => command.run(opener.open().await?, output).await,
+            Self::Agent(command) => command.run(opener.open().await?, output).await,
+            Self::Mcp(command) => command.run(opener.open().await?, output).await,
+            Self::Run(command) => command.run(opener.open().await?, output).await,
+            Self::Runs(command) => command.run(opener.open().await?, output).await,
+            Self::Saga(command) => command.run(opener.open().await?, output).await,
+            Self::Hijack(command) => command.run(opener.open().await?, output).await,
+            Self::Conformance(command) => command.run(opener.open().await?, output).await,
+            Self::Test(command) => command.run(opener.open().await?, output).await,
+            Self::Approvals(command) => command.run(opener.open().await?, output).await,
+            Self::Ledger(command) => command.run(opener.open().await?, output).await,
+            Self::Audit(command) => command.run(opener, output).await,
+            Self::Hub(command) => command.run(opener.open().await?, output).await,
+            Self::Publish(command) => command.run(opener.open().await?, output).await,
+            Self::Completions { shell } => completions::run(shell),
         }
     }
 }

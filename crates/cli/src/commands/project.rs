@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use studio::project::Starter;
-use studio::{Result, Studio};
+use studio::{Error, Result, Studio};
 
+use crate::opener::Opener;
 use crate::output::{Exit, Output, STRONG, WAITING, paint, plain};
 
 #[derive(Clone, clap::Args)]
@@ -16,7 +17,10 @@ pub struct Init {
 }
 
 impl Init {
-    pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
+    pub async fn run(self, opener: &Opener, output: Output) -> Result<Exit> {
+        std::fs::create_dir_all(&opener.project)
+            .map_err(|error| Error::bad_input(format!("cannot make {}: {error}", opener.project.display())))?;
+        let studio = opener.open().await?;
         let path = studio.create_project(self.dir.as_deref().unwrap_or(studio.project_root()), self.template).await?;
         suites::write_schema(path.as_ref())?;
         output.show(&json!({"path": path}), |_| format!("Made a project in {}", plain(path.display())))

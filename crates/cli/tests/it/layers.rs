@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::support::{items, text};
 
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["protocol"],
     &["transport"],
     &["store", "vault", "authority", "registry"],
@@ -16,6 +16,7 @@ const LAYERS: [&[&str]; 8] = [
     &["agents", "bridges", "conformance"],
     &["studio"],
     &["suites", "export"],
+    &["desk"],
     &["studioctl", "mandate-studio"],
 ];
 const FOR_TESTS: &str = "testkit";

@@ -1,17 +1,17 @@
 import { FileWarning, FolderOpen } from "lucide-react";
-import { type StudioError, useAction, useQueryOf } from "../../api";
+import { type StudioError, useChooser, useQueryOf } from "../../api";
 import { Button, Callout, Checkbox, ErrorNote, Field, sentence, TextInput } from "../../components";
 
 type FolderProps = { label: string; hint: string; value: string; onChange: (folder: string) => void };
 
 export function FolderField({ label, hint, value, onChange }: FolderProps) {
-  const browse = useAction("choose_folder", { onSuccess: (chosen) => chosen && onChange(chosen) });
+  const browse = useChooser(onChange);
   return (
     <div className="portable-folder">
       <Field label={label} hint={hint} error={browse.error?.message}>
         <TextInput mono value={value} onChange={onChange} />
       </Field>
-      <Button icon={FolderOpen} onClick={() => browse.mutate({})}>
+      <Button icon={FolderOpen} onClick={() => browse.mutate("folder")}>
         Browse
       </Button>
     </div>

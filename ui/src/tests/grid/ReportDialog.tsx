@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { type TestReportFormat, type TestRunSummary, useAction } from "../../api";
+import { type TestReportFormat, type TestRunSummary, useAction, useChooser } from "../../api";
 import { Button, Dialog, Field, formatTime, SegmentedControl, TextInput } from "../../components";
 import { toast, toastError } from "../../shell";
 import { notesOf, outcomeOf } from "../words";
@@ -15,10 +15,7 @@ export function ReportDialog({ run, onClose }: { run: TestRunSummary; onClose: (
   const [paths, setPaths] = useState(FILE_NAMES);
   const path = paths[format].trim();
   const setPath = (typed: string) => setPaths({ ...paths, [format]: typed });
-  const browse = useAction("choose_new_file", {
-    onSuccess: (chosen) => chosen && setPath(chosen),
-    onError: toastError,
-  });
+  const browse = useChooser(setPath, toastError);
   const save = useAction("save_test_report", {
     onSuccess: (saved) => {
       toast(`Saved ${saved}`);
@@ -52,7 +49,7 @@ export function ReportDialog({ run, onClose }: { run: TestRunSummary; onClose: (
       >
         <div className="row">
           <TextInput mono value={paths[format]} onChange={setPath} />
-          <Button busy={browse.isPending} onClick={() => browse.mutate({ name: FILE_NAMES[format] })}>
+          <Button busy={browse.isPending} onClick={() => browse.mutate({ newFile: FILE_NAMES[format] })}>
             Browse…
           </Button>
         </div>

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/ui/src/api/bindings.ts");
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../ui/src/api/bindings.ts");
 
 pub struct Bindings {
     config: Config,
@@ -54,7 +54,7 @@ fn the_ui_has_the_current_types() {
     crate::commands::all().for_each(|command| (command.describe)(&mut bindings));
     let types: String = bindings.declarations.into_values().collect();
     let text = format!(
-        "// Generated from Rust by `cargo test -p mandate-studio`.\n\n{types}export type Commands = {{\n{}}};\n",
+        "// Generated from Rust by `cargo test -p desk`.\n\n{types}export type Commands = {{\n{}}};\n",
         bindings.commands.concat()
     );
     if std::fs::read_to_string(FILE).ok().as_ref() != Some(&text) {

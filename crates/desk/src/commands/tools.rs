@@ -25,11 +25,8 @@ commands! { |_, studio|
         studio.get_prompt(&server, &name, values).await;
     fill_tool_form(tool: String, input: ToolFormInput) -> FilledForm => studio.fill_tool_form(&tool, &input);
     call_tool(call: HandCall) -> HandCallResult => studio.call_by_hand(call).await;
-    mcp_client_config(offering: Offering, client: McpClient) -> ClientConfig => {
-        let window = std::env::current_exe().map_err(studio::Error::failed)?;
-        let studioctl = window.with_file_name(format!("studioctl{}", std::env::consts::EXE_SUFFIX));
-        studio.client_config(offering, client, &studioctl).await
-    };
+    mcp_client_config(offering: Offering, client: McpClient) -> ClientConfig =>
+        studio.client_config(offering, client, &crate::program_beside_this("studioctl")?).await;
 
     skill_source(name: String) -> AgentSource => studio.skill_source(&name);
     save_skill(name: String, text: String, revision: Option<String>) -> AgentSource =>

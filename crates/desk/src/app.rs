@@ -1,25 +1,24 @@
 //! Which `Studio` the window is showing. Opening a project, or trying temporary keys, replaces it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use serde_json::Value;
 use studio::{Error, Notice, Options, Result, Studio, Topic, Watch};
-use tauri::AppHandle;
-use tauri::ipc::Channel;
 use tempfile::TempDir;
 use tokio::sync::RwLock;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::relay::Relay;
 use crate::testing::Tester;
+use crate::{Json, Listener};
 
 #[derive(Clone)]
 pub struct App {
     /// An error here, such as a damaged database, is the answer to every command.
     session: Arc<RwLock<Result<Session>>>,
     relay: Relay,
-    handle: Arc<OnceLock<AppHandle>>,
-    pub tester: Arc<Tester>,
+    pub(crate) tester: Arc<Tester>,
 }
 
 struct Session {
@@ -33,45 +32,42 @@ struct Session {
 }
 
 impl App {
-    /// Returns at once; commands wait until the project is open.
-    pub fn start(project: Option<PathBuf>) -> Self {
+    /// Returns at once; commands wait until the project is open. An empty path means the project last shown.
+    pub fn start(project: PathBuf, listener: Listener) -> Self {
+        Self::open(Options::from_environment(project, true), listener)
+    }
+
+    pub(crate) fn open(options: Result<Options>, listener: Listener) -> Self {
         let session = Arc::new(RwLock::new(Err(Error::failed("the Studio has not opened"))));
-        let (relay, handle, tester) = Default::default();
-        let app = Self { session: session.clone(), relay, handle, tester };
-        let (mut opening, relay) =
-            (session.try_write_owned().expect("nothing else has the lock yet"), app.relay.clone());
-        tauri::async_runtime::spawn(async move {
+        let relay = Relay(listener);
+        let app = Self { session: session.clone(), relay: relay.clone(), tester: Arc::default() };
+        let mut opening = session.try_write_owned().expect("nothing else has the lock yet");
+        tokio::spawn(async move {
             let open = async {
-                let last = Studio::open_last(Options::from_environment(PathBuf::new(), true)?).await?;
-                if let Some(project) = project { last.switch_to(&project).await } else { Ok(last) }
+                let options = options?;
+                let project = options.project.clone();
+                let last = Studio::open_last(options).await?;
+                if project.as_os_str().is_empty() { Ok(last) } else { last.switch_to(&project).await }
             };
             *opening = open.await.map(|studio| Session::new(studio, None, &relay));
         });
         app
     }
 
-    pub fn attach(&self, handle: AppHandle) {
-        self.handle.get_or_init(|| handle);
+    pub async fn call(&self, name: &str, args: Value) -> Result<Json> {
+        crate::commands::run(self.clone(), name, args).await
     }
 
-    pub fn handle(&self) -> Result<&AppHandle> {
-        self.handle.get().ok_or_else(|| Error::failed("the window has not opened"))
-    }
-
-    pub fn listen(&self, channel: Channel<Vec<Notice>>) {
-        self.relay.connect(channel);
-    }
-
-    pub async fn studio(&self) -> Result<Studio> {
+    pub(crate) async fn studio(&self) -> Result<Studio> {
         self.session.read().await.as_ref().map(|session| session.studio.clone()).map_err(Clone::clone)
     }
 
     /// Shows `next` in place of the current project, whose runs and servers stop.
-    pub async fn show(&self, next: Studio) -> Result<()> {
+    pub(crate) async fn show(&self, next: Studio) -> Result<()> {
         self.replace(async |current| Ok((next, current.set_aside.take()))).await
     }
 
-    pub async fn use_temporary_keys(&self) -> Result<()> {
+    pub(crate) async fn use_temporary_keys(&self) -> Result<()> {
         self.replace(async |current| {
             let folder =
                 TempDir::new().map_err(|error| Error::failed(format!("cannot make a temporary folder: {error}")))?;
@@ -82,7 +78,7 @@ impl App {
         .await
     }
 
-    pub async fn leave_temporary_keys(&self) -> Result<()> {
+    pub(crate) async fn leave_temporary_keys(&self) -> Result<()> {
         self.replace(async |current| {
             let real = current.set_aside.as_ref().map_or(&current.studio, |(real, _)| real);
             Ok((real.switch_to(current.studio.project_root()).await?, None))

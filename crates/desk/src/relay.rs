@@ -1,32 +1,26 @@
 //! Passes the Studio's notices to the webview, a frame's worth at a time.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use studio::{Notice, Topic};
-use tauri::ipc::Channel;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{Instant, sleep_until};
+
+use crate::Listener;
 
 const FRAME: Duration = Duration::from_millis(16);
 /// Each change makes screens ask for their data again, so a busy server must not report one every frame.
 const CHANGE_INTERVAL: Duration = Duration::from_millis(120);
 
-#[derive(Clone, Default)]
-pub struct Relay(Arc<Mutex<Option<Channel<Vec<Notice>>>>>);
+#[derive(Clone)]
+pub struct Relay(pub Listener);
 
 impl Relay {
-    pub fn connect(&self, channel: Channel<Vec<Notice>>) {
-        *self.0.lock() = Some(channel);
-    }
-
     pub fn send(&self, notices: Vec<Notice>) {
-        if let Some(channel) = &*self.0.lock() {
-            // It fails only once the webview has gone.
-            let _ = channel.send(notices);
+        if let Ok(batch) = serde_json::value::to_raw_value(&notices) {
+            (self.0)(batch);
         }
     }
 

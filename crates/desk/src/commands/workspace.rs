@@ -16,11 +16,6 @@ commands! { |app, studio|
         app.show(studio.switch_to(&project).await?).await
     };
 
-    choose_folder() -> Option<String> => app.choose(|dialog| dialog.blocking_pick_folder()).await;
-    choose_file() -> Option<String> => app.choose(|dialog| dialog.blocking_pick_file()).await;
-    choose_new_file(name: String) -> Option<String> =>
-        app.choose(|dialog| dialog.set_file_name(name).blocking_save_file()).await;
-
     key_storage() -> KeyStorage => Ok(studio.key_storage().await);
     unlock_vault(passphrase: String) -> () => studio.unlock_vault(passphrase.into()).await;
     use_temporary_keys() -> () => app.use_temporary_keys().await;

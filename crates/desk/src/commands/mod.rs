@@ -5,9 +5,10 @@ use std::pin::Pin;
 use serde_json::Value;
 use studio::{Error, Result};
 
+use crate::Json;
 use crate::app::App;
 
-type Reply = Pin<Box<dyn Future<Output = Result<String>> + Send>>;
+type Reply = Pin<Box<dyn Future<Output = Result<Json>> + Send>>;
 
 pub struct Command {
     name: &'static str,
@@ -31,7 +32,7 @@ macro_rules! commands {
                     #[allow(unused_variables, reason = "most commands need only one of the two")]
                     let ($studio, $app) = (app.studio().await?, app);
                     let output: studio::Result<$output> = $body;
-                    Ok(serde_json::to_string(&output?)?)
+                    Ok(serde_json::value::to_raw_value(&output?)?)
                 }),
                 #[cfg(test)]
                 describe: |bindings| bindings.command::<Args, $output>(stringify!($name)),
@@ -72,8 +73,7 @@ pub fn all() -> impl Iterator<Item = &'static Command> {
     .flatten()
 }
 
-/// The result, as JSON.
-pub async fn run(app: App, name: &str, args: Value) -> Result<String> {
+pub async fn run(app: App, name: &str, args: Value) -> Result<Json> {
     let command = all()
         .find(|command| command.name == name)
         .ok_or_else(|| Error::bad_input(format!("there is no command {name}")))?;
