@@ -114,3 +114,10 @@ find_studioctl() {
     stop "studioctl was not found. Build it first (cargo build --package studioctl), or name one in STUDIOCTL_BIN."
   say "Using $STUDIOCTL_BIN"
 }
+
+# Usage: build_release [CARGO-ARGUMENT...]
+# Builds both programs as they are shipped. On Linux the window then leaves its commands to the studioctl beside it.
+build_release() {
+  if is_linux; then set -- --features packaged "$@"; fi
+  in_repository cargo build --release --locked --bins "$@"
+}
