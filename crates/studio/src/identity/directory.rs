@@ -20,7 +20,7 @@ const CROWD_PAUSE: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(crate) struct Directory {
-    version: i64,
+    pub version: i64,
     /// Oldest first.
     entries: Vec<Entry>,
     by_did: HashMap<Did, usize>,

@@ -84,11 +84,11 @@ impl Context {
                 result => Ok(result),
             }
         }
-        let version = sqlx::query_scalar("SELECT version FROM directory_version");
-        let directory_version = version.fetch_one(studio.store.reader()).await?;
+        // Read first, so that a change while the chain is verified shows as a later version.
+        let directory = studio.directory().await?;
         let signer = unless_passing(studio.signer(&setup.holder).await)?;
         let chain = unless_passing(studio.trusted(Chain::parse(&setup.chain)?).await)?;
-        let (directory, providers) = (studio.directory().await?, Providers::default());
+        let (directory_version, providers) = (directory.version, Providers::default());
         let has_foreign_link = chain.as_ref().is_ok_and(|chain| !directory.foreign_links(chain).is_empty());
         Ok(Arc::new(Self { studio, digest, setup, chain, signer, directory_version, has_foreign_link, providers }))
     }
