@@ -9,14 +9,15 @@ import { StudioWindow, TARGET } from "./window.mjs";
 export { waitFor } from "./wait.mjs";
 export { freePort } from "./webdriver.mjs";
 
+export const APP = resolve(process.env.MANDATE_STUDIO_BIN ?? join(TARGET, "debug/mandate-studio"));
+
 /**
  * A test with the app open on a desktop of its own. `keychain` is "unlocked", "locked" or "none",
  * and `prepare(desktop)` runs before the app starts.
  */
 export function windowTest(name, body, { keychain = "unlocked", registryUrl, env = {}, args = [], prepare } = {}) {
   test(name, async (t) => {
-    const binary = resolve(process.env.MANDATE_STUDIO_BIN ?? join(TARGET, "debug/mandate-studio"));
-    assert.ok(existsSync(binary), `${binary} is missing: build the app first`);
+    assert.ok(existsSync(APP), `${APP} is missing: build the app first`);
     if (registryUrl) assert.match(new URL(registryUrl).hostname, /^(127\.0\.0\.1|localhost|\[::1\])$/);
 
     const desktop = new Desktop();
@@ -25,7 +26,7 @@ export function windowTest(name, body, { keychain = "unlocked", registryUrl, env
     try {
       await desktop.start(keychain);
       await prepare?.(desktop);
-      app = new StudioWindow(desktop, await startDriver(desktop), { binary, args });
+      app = new StudioWindow(desktop, await startDriver(desktop), { binary: APP, args });
       await app.open();
       await body(app, t);
       await app.assertNoPageErrors();
