@@ -1,8 +1,8 @@
 import { Check, X } from "lucide-react";
-import type { MouseEvent } from "react";
+import { type MouseEvent, useRef } from "react";
 import { type ApprovalAnswer, useAction, type WaitingApproval } from "../api";
 import { Button, ErrorNote, Field, TextArea } from "../components";
-import { useDraft } from "../shell";
+import { useDraft, useShortcut } from "../shell";
 
 type Draft = { mode: "choose" | "edit" | "respond"; arguments: string; text: string };
 
@@ -10,6 +10,8 @@ type Draft = { mode: "choose" | "edit" | "respond"; arguments: string; text: str
 export function AnswerControls({ approval: { id, arguments: asked, saga } }: { approval: WaitingApproval }) {
   const [draft, setDraft] = useDraft<Draft>(`approval:${id}`, { mode: "choose", arguments: asked, text: "" });
   const answering = useAction("answer_approval");
+  const reject = useRef<HTMLButtonElement>(null);
+  useShortcut({ label: "Answer the approval", enabled: draft.mode === "choose", run: () => reject.current?.focus() });
   const show = (mode: Draft["mode"]) => () => {
     answering.reset();
     setDraft({ ...draft, mode });
@@ -25,7 +27,7 @@ export function AnswerControls({ approval: { id, arguments: asked, saga } }: { a
       <>
         <ErrorNote error={answering.error} />
         <div className="row wrap">
-          <Button icon={X} {...giving({ decision: "reject" })}>
+          <Button ref={reject} icon={X} {...giving({ decision: "reject" })}>
             Reject
           </Button>
           <Button icon={Check} {...giving({ decision: "approve" })}>

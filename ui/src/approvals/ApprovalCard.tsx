@@ -66,7 +66,7 @@ export function ApprovalCard({ approval }: { approval: WaitingApproval }) {
             ) : mandate ? (
               "No money"
             ) : (
-              "unknown"
+              "Unknown"
             ),
             Provider: saga?.payee && <Provider saga={saga} did={saga.payee} />,
             Saga: saga && (

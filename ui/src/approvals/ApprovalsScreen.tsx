@@ -84,7 +84,7 @@ export function ApprovalsScreen() {
     </>
   );
   return (
-    <Panes id="approvals" list={list} listWidth={280}>
+    <Panes id="approvals" list={list}>
       <Header
         level={2}
         title={describeAction(shown.action)}

@@ -21,6 +21,7 @@ export function StuckUndo({ id, saga }: { id: string; saga: SagaQuestion }) {
         {saga.kind === "undoFailed" && (
           <Button
             icon={RotateCw}
+            command={`Retry the undo of ${saga.step}`}
             busy={retry.isPending || retry.isSuccess}
             onClick={() => retry.mutate({ id, answer: { decision: "approve" } })}
           >
@@ -28,7 +29,7 @@ export function StuckUndo({ id, saga }: { id: string; saga: SagaQuestion }) {
           </Button>
         )}
         {(["undone", "kept"] as const).map((choice) => (
-          <Button key={choice} onClick={() => setResolution(choice)}>
+          <Button key={choice} command={`Mark ${saga.step} as ${choice}`} onClick={() => setResolution(choice)}>
             {RESOLUTIONS[choice].label}
           </Button>
         ))}

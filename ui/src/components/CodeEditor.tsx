@@ -3,13 +3,14 @@ import { json } from "@codemirror/lang-json";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, EditorState, type Text } from "@codemirror/state";
+import { Decoration } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 
 /** Lines and columns count from 1. */
 export type EditorProblem = { message: string; line: number; column: number; severity?: "error" | "warning" };
-export type CodeEditorProps = {
+type CodeEditorProps = {
   label: string;
   value: string;
   language?: "json" | "yaml";
@@ -17,6 +18,7 @@ export type CodeEditorProps = {
   problems?: readonly EditorProblem[];
 };
 
+const MOST_HANG = 16;
 const fromProps = Annotation.define<boolean>();
 const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent-text)" },
@@ -37,6 +39,17 @@ const yaml = StreamLanguage.define({
   },
 });
 
+/** A wrapped line continues under its own indentation. */
+const hangingIndent = EditorView.decorations.of(({ viewport, state: { doc } }) => {
+  const marks = [];
+  for (let number = doc.lineAt(viewport.from).number; number <= doc.lineAt(viewport.to).number; number++) {
+    const { from, text } = doc.line(number);
+    const style = `--hang: ${Math.min(MOST_HANG, text.search(/[^ ]|$/) + 2)}ch`;
+    marks.push(Decoration.line({ attributes: { style } }).range(from));
+  }
+  return Decoration.set(marks);
+});
+
 /** Read-only when it has no `onChange`. */
 export function CodeEditor({ label, value, language = "json", onChange, problems }: CodeEditorProps) {
   const parent = useRef<HTMLDivElement>(null);
@@ -55,6 +68,7 @@ export function CodeEditor({ label, value, language = "json", onChange, problems
         readOnly ? [] : lintGutter(),
         syntaxHighlighting(colours),
         EditorView.lineWrapping,
+        hangingIndent,
         EditorState.readOnly.of(readOnly),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {

@@ -10,7 +10,8 @@ export function useModal(onClose: () => void) {
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>(":is(input, textarea, select):enabled")?.focus();
+    const first = (selector: string) => dialog?.querySelector<HTMLElement>(selector);
+    (first(":is(input, textarea, select):enabled") ?? first("[data-cancel]"))?.focus();
     return () => dialog?.close();
   }, []);
   const onCancel = (event: SyntheticEvent) => {
@@ -53,6 +54,31 @@ export function Dialog({ title, onClose, onSubmit, footer, wide, children }: Dia
   );
 }
 
+type FormProps = Omit<DialogProps, "footer"> & {
+  submitLabel: string;
+  canSubmit?: boolean;
+  /** Leave out its `error` when a field shows that. */
+  action: { isPending: boolean; error?: { message: string } | null };
+};
+
+/** A dialog that ends in one action, which Enter starts. */
+export function FormDialog({ submitLabel, canSubmit = true, action, children, ...rest }: FormProps) {
+  const footer = (
+    <>
+      <Button onClick={rest.onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" disabled={!canSubmit} busy={action.isPending}>
+        {submitLabel}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog {...rest} footer={footer}>
+      {children}
+      <ErrorNote error={action.error} />
+    </Dialog>
+  );
+}
+
 type ConfirmProps = Pick<DialogProps, "title" | "onClose" | "children"> & {
   confirmLabel: string;
   onConfirm: () => void;
@@ -65,7 +91,9 @@ type ConfirmProps = Pick<DialogProps, "title" | "onClose" | "children"> & {
 export function ConfirmDialog({ confirmLabel, onConfirm, danger, busy, error, children, ...rest }: ConfirmProps) {
   const footer = (
     <>
-      <Button onClick={rest.onClose}>Cancel</Button>
+      <Button data-cancel onClick={rest.onClose}>
+        Cancel
+      </Button>
       <Button variant={danger ? "danger" : "primary"} busy={busy} onClick={onConfirm}>
         {confirmLabel}
       </Button>

@@ -1,14 +1,21 @@
 import "./List.css";
 import type { LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
+import type { KeyboardEvent, ReactNode } from "react";
 import { moveFocus } from "./moveFocus";
 
 export function List({ label, children }: { label: string; children: ReactNode }) {
   return (
-    <div className="list" role="listbox" aria-label={label} onKeyDown={(event) => moveFocus(event, "option")?.click()}>
+    <div className="list" role="listbox" aria-label={label} onKeyDown={onListKey}>
       {children}
     </div>
   );
+}
+
+/** The arrows choose a row, and Tab leaves the list in one press however long it is. */
+function onListKey(event: KeyboardEvent) {
+  if (event.key !== "Tab") return moveFocus(event, "option")?.click();
+  const rows = [...event.currentTarget.querySelectorAll<HTMLElement>("[role=option]")];
+  rows.at(event.shiftKey ? 0 : -1)?.focus({ preventScroll: true });
 }
 
 type ListRowProps = {

@@ -1,14 +1,18 @@
 import "./Money.css";
 
+const formats: Intl.NumberFormat[] = [];
+
 /** Whole dollars have no cents, and fractions of a cent are never rounded away. */
 export function formatMoney(dollars: number): string {
   const minimumFractionDigits = Number.isInteger(dollars) ? 0 : 2;
-  return dollars.toLocaleString("en-US", {
+  // A format is slow to make, so each is made once.
+  formats[minimumFractionDigits] ??= new Intl.NumberFormat("en-US", {
     style: "currency",
     currency: "USD",
     minimumFractionDigits,
     maximumFractionDigits: 6,
   });
+  return formats[minimumFractionDigits].format(dollars);
 }
 
 export function Money({ value }: { value: number }) {

@@ -1,5 +1,6 @@
 import "./Tabs.css";
 import { useId } from "react";
+import { OfferedAction } from "../shell/actions";
 import type { Choice } from "./Inputs";
 import { moveFocus } from "./moveFocus";
 
@@ -28,6 +29,24 @@ export function Tabs<Value extends string>({ label, value, options, onChange }: 
         </button>
       ))}
     </div>
+  );
+}
+
+/** Chooses among the views of a whole screen, each of which the command palette offers too. */
+export function ViewSwitch<Value extends string>(props: Omit<ChooserProps<Value>, "label">) {
+  return (
+    <>
+      <SegmentedControl label="View" {...props} />
+      {props.options.map(({ value, label }) => (
+        <OfferedAction
+          key={value}
+          label={label}
+          group="View"
+          enabled={value !== props.value}
+          run={() => props.onChange(value)}
+        />
+      ))}
+    </>
   );
 }
 

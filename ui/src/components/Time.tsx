@@ -7,9 +7,20 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
-export function formatTime(value: Instant): string {
-  return new Date(value).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** On the 24-hour clock, as the sentences from Rust are. A format is slow to make, so each is made once. */
+function format(value: Instant, options: Intl.DateTimeFormatOptions): string {
+  const [key, date] = [JSON.stringify(options), new Date(value)];
+  if (Number.isNaN(date.getTime())) return String(value);
+  const made = formats.get(key) ?? new Intl.DateTimeFormat(undefined, { ...options, hourCycle: "h23" });
+  formats.set(key, made);
+  return made.format(date);
 }
+
+export const formatTime = (value: Instant) => format(value, { dateStyle: "medium", timeStyle: "short" });
+export const formatTimeOfDay = (value: Instant) => format(value, { timeStyle: "short" });
+export const formatDay = (value: Instant) => format(value, { day: "numeric", month: "short" });
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
@@ -19,14 +30,14 @@ export function formatDuration(ms: number): string {
   return `${Math.round(ms / DAY)} days`;
 }
 
-/** Only a running countdown keeps a timer. */
+/** Only a countdown keeps a timer, which ticks by the minute until the last one. */
 export function Time({ value, mode = "relative" }: { value: Instant; mode?: "relative" | "absolute" | "countdown" }) {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const date = new Date(value);
   const ahead = date.getTime() - Date.now();
   useEffect(() => {
     if (mode !== "countdown" || !(ahead > 0)) return;
-    const timer = setTimeout(redraw, ahead > HOUR + MINUTE ? MINUTE : 1000);
+    const timer = setTimeout(redraw, (ahead % (ahead > MINUTE ? MINUTE : 1000)) + 1);
     return () => clearTimeout(timer);
   });
   const text = mode === "absolute" ? formatTime(value) : mode === "countdown" ? countdown(ahead) : relative(ahead);
@@ -43,7 +54,6 @@ function relative(ahead: number): string {
 }
 
 function countdown(ahead: number): string {
-  if (ahead >= HOUR) return formatDuration(ahead);
-  const seconds = Math.max(0, Math.ceil(ahead / 1000));
-  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  if (ahead >= MINUTE) return formatDuration(ahead - (ahead % MINUTE));
+  return `${Math.max(0, Math.ceil(ahead / 1000))} s`;
 }

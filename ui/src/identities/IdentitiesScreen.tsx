@@ -3,7 +3,7 @@ import * as icons from "lucide-react";
 import { useState } from "react";
 import { type Identity, queryClient, useQueryOf } from "../api";
 import { Body, Button, EmptyState, Header, IconButton, Id, Loaded, Menu, Panes } from "../components";
-import { navigate, toast, useParams, useShortcut } from "../shell";
+import { navigate, toast, useParams } from "../shell";
 import { BackupDialog } from "./BackupDialog";
 import { ImportLogDialog } from "./FileDialogs";
 import { IdentityList } from "./IdentityList";
@@ -35,23 +35,25 @@ export function IdentitiesScreen() {
   const selected = did ? identities.find((identity) => identity.did === did) : identities[0];
   const [task, setTask] = useState<Task>();
   const start = (name: Task["name"]) => () => setTask({ name });
-  useShortcut({ label: "New identity", shortcut: "create", run: start("new") });
-  useShortcut({ label: "Trust someone", run: start("trust") });
-  useShortcut({ label: "Resolve a DID", run: start("resolve") });
-  useShortcut({ label: "Back up identities", run: start("backUp") });
 
   const items = Object.entries(TASKS).map(([name, item]) => ({ ...item, onSelect: start(name as Task["name"]) }));
   const list = (
     <>
       <Header title="Identities">
-        <IconButton icon={icons.Plus} label="New identity" shortcut="create" onClick={start("new")} />
+        <IconButton
+          icon={icons.Plus}
+          label="New identity"
+          command="New identity"
+          shortcut="create"
+          onClick={start("new")}
+        />
         <Menu label="More identity tasks" items={items} />
       </Header>
       <IdentityList identities={identities} selected={selected?.did} />
     </>
   );
   return (
-    <Panes id="identities" list={list} listWidth={256}>
+    <Panes id="identities" list={list}>
       {selected ? (
         <IdentityPane key={selected.did} identity={selected} identities={identities} />
       ) : (

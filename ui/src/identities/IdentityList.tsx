@@ -12,7 +12,7 @@ export function IdentityList({ identities, selected }: { identities: Identity[];
         {Object.entries(groups)
           .filter(([, members]) => members.length > 0)
           .flatMap(([title, members]) => [
-            <div key={title} className="identities-group" role="presentation">
+            <div key={title} className="list-heading" role="presentation">
               {title}
             </div>,
             ...members.map((identity) => (
@@ -56,7 +56,12 @@ function AgentsWithoutIdentity() {
       </p>
       <ErrorNote error={make.error} />
       {/* The note above shows a failure. */}
-      <Button icon={Bot} busy={make.isPending} onClick={() => makeAll().catch(() => {})}>
+      <Button
+        icon={Bot}
+        command="Make agent identities"
+        busy={make.isPending}
+        onClick={() => makeAll().catch(() => {})}
+      >
         Make agent identities
       </Button>
     </div>

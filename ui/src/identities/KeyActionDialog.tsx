@@ -46,7 +46,7 @@ export function KeyActionDialog({ identity: { did: who, name, kind }, action, on
   });
   return (
     <ConfirmDialog
-      danger={action === "revoke"}
+      danger
       title={`${words.ask} ${name}?`}
       confirmLabel={words.confirm}
       busy={apply.isPending || (!preview && query.isFetching)}

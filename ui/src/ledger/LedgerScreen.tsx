@@ -1,8 +1,8 @@
 import "./ledger.css";
 import { Download } from "lucide-react";
 import { useState } from "react";
-import { Button, Header, Screen, SegmentedControl } from "../components";
-import { navigate, useParams, useShortcut } from "../shell";
+import { Button, Header, Screen, ViewSwitch } from "../components";
+import { navigate, useParams } from "../shell";
 import { AuditLog } from "./AuditLog";
 import { ExportDialog } from "./ExportDialog";
 import { Spending } from "./Spending";
@@ -23,17 +23,11 @@ const VIEWS = [
 export function LedgerScreen() {
   const { view = "spending" } = useParams("ledger");
   const [exporting, setExporting] = useState(false);
-  useShortcut({ label: "Export the audit log", run: () => setExporting(true) });
   return (
     <Screen>
       <Header title="Ledger">
-        <SegmentedControl
-          label="View"
-          value={view}
-          options={VIEWS}
-          onChange={(view) => navigate({ screen: "ledger", view })}
-        />
-        <Button icon={Download} onClick={() => setExporting(true)}>
+        <ViewSwitch value={view} options={VIEWS} onChange={(view) => navigate({ screen: "ledger", view })} />
+        <Button icon={Download} command="Export the audit log" onClick={() => setExporting(true)}>
           Export audit log
         </Button>
       </Header>

@@ -1,5 +1,5 @@
 import type { SpendSeries } from "../api";
-import { formatMoney, formatTime } from "../components";
+import { formatDay, formatMoney, formatTime, formatTimeOfDay } from "../components";
 
 const COLOURS = 5;
 const LABELS = 6;
@@ -22,10 +22,7 @@ export function SpendChart({ spans, series }: { spans: string[]; series: SpendSe
   }));
   const top = roundUp(Math.max(...bars.map(({ parts }) => parts.reduce((height, { amount }) => height + amount, 0))));
   const isHourly = Date.parse(spans[1] ?? "") - Date.parse(spans[0] ?? "") <= HOUR_MS;
-  const label = new Intl.DateTimeFormat(
-    undefined,
-    isHourly ? { timeStyle: "short" } : { day: "numeric", month: "short" },
-  );
+  const label = isHourly ? formatTimeOfDay : formatDay;
   const labelEvery = Math.floor(spans.length / LABELS);
   return (
     <div className="ledger-chart card" role="img" aria-label="Chart of spend over time">
@@ -46,9 +43,7 @@ export function SpendChart({ spans, series }: { spans: string[]; series: SpendSe
             {parts.map(({ id, rank, amount }) => (
               <span key={id} style={{ height: `${(100 * amount) / top}%`, background: colourOf(rank) }} />
             ))}
-            {(spans.length - 1 - span) % labelEvery === 0 && (
-              <time className="numeric">{label.format(new Date(start))}</time>
-            )}
+            {(spans.length - 1 - span) % labelEvery === 0 && <time className="numeric">{label(start)}</time>}
           </div>
         ))}
         {series.length === 0 && <p className="muted">Nothing was spent in this period.</p>}

@@ -18,6 +18,7 @@ import { MandateLink } from "./MandateLink";
 import { ReceiptLink } from "./Receipt";
 import { SettleDialog } from "./SettleDialog";
 import { SpendChart, Swatch } from "./SpendChart";
+import { Totals } from "./Totals";
 
 const PERIODS = [
   { value: "day", label: "24 hours" },
@@ -109,20 +110,7 @@ function OverTime({ ledger, period, onPeriod }: OverTimeProps) {
   return (
     <section className="stack" aria-label="Spend over time">
       <div className="row wrap">
-        <dl className="ledger-totals">
-          <div>
-            <dt>Spent in this period</dt>
-            <dd>
-              <Money value={ledger.spentUsd} />
-            </dd>
-          </div>
-          <div>
-            <dt>Held now</dt>
-            <dd>
-              <Money value={ledger.heldUsd} />
-            </dd>
-          </div>
-        </dl>
+        <Totals amounts={{ "Spent in this period": ledger.spentUsd, "Held now": ledger.heldUsd }} />
         <SegmentedControl label="Group" value={grouping} options={GROUPINGS} onChange={setGrouping} />
         <SegmentedControl label="Period" value={period} options={PERIODS} onChange={onPeriod} />
       </div>

@@ -3,6 +3,7 @@ import { type Obligation, useQueryOf } from "../api";
 import { Body, Button, type Column, EmptyState, Loaded, Money, Section, Table } from "../components";
 import { Link, navigate } from "../shell";
 import { ReceiptLink } from "./Receipt";
+import { Totals } from "./Totals";
 
 const RECEIPTS_SHOWN = 5;
 
@@ -43,14 +44,7 @@ export function Statement() {
           </EmptyState>
         ) : (
           <Body>
-            <dl className="ledger-totals">
-              <div>
-                <dt>Owed, in all projects</dt>
-                <dd>
-                  <Money value={owedUsd} />
-                </dd>
-              </div>
-            </dl>
+            <Totals amounts={{ "Owed, in all projects": owedUsd }} />
             <Section title="Who owes whom" hint={note}>
               <Table
                 label="Statement"

@@ -2,7 +2,7 @@ import "./mandates.css";
 import { Plus } from "lucide-react";
 import { useState } from "react";
 import { useQueryOf } from "../api";
-import { Button, Header, Loaded, Panes, SegmentedControl } from "../components";
+import { Button, Header, Loaded, Panes, ViewSwitch } from "../components";
 import { navigate, useDraft, useParams, useShortcut } from "../shell";
 import { Canvas } from "./canvas/Canvas";
 import { MandatePane } from "./detail/MandatePane";
@@ -43,7 +43,6 @@ export function MandatesScreen() {
     setStarted(undefined);
     if (issued || grantTo !== undefined) select(issued ?? id);
   };
-  useShortcut({ label: "Grant a mandate", shortcut: "create", run: () => setStarted({}) });
   useShortcut({ label: "Inspect a token", run: () => show("inspector") });
 
   const pane = view === "canvas" && id && (
@@ -61,15 +60,15 @@ export function MandatesScreen() {
     />
   );
   return (
-    <Panes id="mandates" inspector={pane} inspectorWidth={348}>
+    <Panes id="mandates" inspector={pane}>
       <Header title="Mandates">
-        <SegmentedControl label="View" value={view} options={VIEWS} onChange={show} />
+        <ViewSwitch value={view} options={VIEWS} onChange={show} />
         <Button
           className="mandate-grant"
           variant="primary"
           icon={Plus}
           shortcut="create"
-          aria-label="New mandate"
+          command="Grant a mandate"
           onClick={() => setStarted({})}
         >
           <span>New mandate</span>

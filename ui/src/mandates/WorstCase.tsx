@@ -40,7 +40,7 @@ export function AgentWorstCase({ agent, onGrant }: { agent?: string; onGrant: (a
         if (!chosen) {
           const action = <Button onClick={() => navigate({ screen: "agents" })}>Go to Agents</Button>;
           return (
-            <EmptyState icon={Bot} title="This project has no agents" action={action}>
+            <EmptyState icon={Bot} title="No agents yet" action={action}>
               Add one, and this shows the most that it could do.
             </EmptyState>
           );
@@ -88,7 +88,7 @@ export function WorstCaseReport({ subject, children }: { subject: WorstCaseSubje
             <section className="card row wrap" aria-label="Most it can spend">
               <div className="mandate-most">
                 <p className="muted small">Through the guard, it can still spend at most</p>
-                <p className="mandate-figure numeric">{formatMoney(canSpendUsd)}</p>
+                <p className="figure numeric">{formatMoney(canSpendUsd)}</p>
                 <p className="muted">
                   and reach {counted(reach.length, "action")}, until {clock(until)}
                 </p>

@@ -1,6 +1,6 @@
 import type { Terms } from "../api";
 
-export type LimitInput = "amount" | "count" | "text" | "time" | "actions" | "dids" | "flag" | "choice" | "pairs";
+type LimitInput = "amount" | "count" | "text" | "time" | "actions" | "dids" | "flag" | "choice" | "pairs";
 export type Limit = { label: string; input: LimitInput; hint?: string; choices?: Record<string, string> };
 
 const DENIES = "The Studio cannot enforce this, so setting it denies every action.";

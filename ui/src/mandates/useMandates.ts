@@ -1,16 +1,13 @@
 import { useEffect } from "react";
-import { call, type MandateView, readEarly, refetchChanged } from "../api";
+import { call, type MandateView, refetchChanged, useQueryOf } from "../api";
 import { hasEnded } from "./words";
 
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const SETTLE_MS = 50;
 
-// React keeps a lazy screen's fallback up for 300 ms, which is time enough to read a large forest.
-const useForest = readEarly("mandates", {}, ["mandates", "identities"]);
-
 /** Every mandate, read again at the moment when the next one starts or ends. One timer waits for that. */
 export function useMandates() {
-  const query = useForest();
+  const query = useQueryOf("mandates", {}, ["mandates", "identities"]);
   const { data, dataUpdatedAt } = query;
   useEffect(() => {
     if (!data || !dataUpdatedAt) return;

@@ -1,5 +1,5 @@
 import type { LimitChange, MandateKind, MandateView, Terms, TokenForm } from "../api";
-import { formatMoney, formatTime, shorten } from "../components";
+import { formatDay, formatMoney, formatTime, formatTimeOfDay, shorten } from "../components";
 import { labelOf, limits } from "./limits";
 
 export const KINDS: Record<MandateKind, string> = {
@@ -16,15 +16,12 @@ export function moneyIn(currency: string): (amount: number) => string {
   return currency === "USD" ? formatMoney : (amount) => `${amount.toLocaleString()} ${currency}`;
 }
 
-const TIME_OF_DAY = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
-const DAY = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
-
 /** A short time that never goes stale, so nothing has to tick. */
 export function clock(time: string | number): string {
   const [date, today] = [new Date(time), new Date()];
-  if (date.toDateString() === today.toDateString()) return TIME_OF_DAY.format(date);
+  if (date.toDateString() === today.toDateString()) return formatTimeOfDay(time);
   if (date.getFullYear() !== today.getFullYear()) return formatTime(time);
-  return `${DAY.format(date)}, ${TIME_OF_DAY.format(date)}`;
+  return `${formatDay(time)}, ${formatTimeOfDay(time)}`;
 }
 
 /** Puts the wire timestamps in a message from Rust into local time. */

@@ -1,3 +1,4 @@
+import "./diagram.css";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { Bot, Scale, Wrench } from "lucide-react";
 import { type ComponentProps, type KeyboardEvent, useEffect, useMemo, useRef } from "react";

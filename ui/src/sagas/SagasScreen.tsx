@@ -3,7 +3,7 @@ import { Plus, Workflow } from "lucide-react";
 import { useState } from "react";
 import { useQueryOf } from "../api";
 import { Badge, Button, EmptyState, Header, IconButton, List, ListRow, Loaded, Panes } from "../components";
-import { navigate, useParams, useShortcut } from "../shell";
+import { navigate, useParams } from "../shell";
 import { useWorkspace } from "../workspace/current";
 import { NewSagaDialog } from "./file/NewSagaDialog";
 import { SagaFile } from "./file/SagaFile";
@@ -22,15 +22,14 @@ export function SagasScreen() {
   const files = useQueryOf("saga_files", {}, ["project"]);
   const [creating, setCreating] = useState(false);
   const create = () => setCreating(true);
-  useShortcut({ label: "New saga", shortcut: "create", run: create });
   const shown = id ? undefined : (file ?? files.data?.[0]?.name);
 
   const list = (
     <>
       <Header title="Sagas">
-        <IconButton icon={Plus} label="New saga" shortcut="create" onClick={create} />
+        <IconButton icon={Plus} label="New saga" command="New saga" shortcut="create" onClick={create} />
       </Header>
-      <div className="saga-files" data-empty={!files.data?.length || undefined}>
+      <div className="list-above">
         <List label="Saga files">
           {files.data?.map(({ name, steps, error }) => (
             <ListRow
@@ -60,9 +59,9 @@ export function SagasScreen() {
             {() => (
               <EmptyState
                 icon={Workflow}
-                title="This project has no sagas"
+                title="No sagas yet"
                 action={
-                  <Button variant="primary" icon={Plus} onClick={create}>
+                  <Button variant="primary" onClick={create}>
                     Write a saga
                   </Button>
                 }

@@ -6,7 +6,9 @@ import { screens } from "../screens";
 import { Recoveries } from "../workspace/Recoveries";
 import { WorkspaceFrame } from "../workspace/WorkspaceFrame";
 import { runShortcut, useShortcut } from "./actions";
+import { titleClipped } from "./clipped";
 import { ErrorBoundary } from "./ErrorBoundary";
+import { loadAhead } from "./loadAhead";
 import { Rail } from "./Rail";
 import { goBack, goForward, useRoute } from "./router";
 import { Toasts } from "./Toasts";
@@ -27,7 +29,12 @@ export function App() {
   useShortcut({ label: "Commands", shortcut: "palette", run: () => setPaletteOpen(true) });
   useEffect(() => {
     addEventListener("keydown", runShortcut, true);
-    return () => removeEventListener("keydown", runShortcut, true);
+    addEventListener("pointerover", titleClipped);
+    void loadAhead([Palette, ...Object.values(screens).map(({ view }) => view)]);
+    return () => {
+      removeEventListener("keydown", runShortcut, true);
+      removeEventListener("pointerover", titleClipped);
+    };
   }, []);
 
   return (
@@ -42,7 +49,6 @@ export function App() {
       </main>
       {paletteOpen && <Palette onClose={() => setPaletteOpen(false)} />}
       <Recoveries />
-
       <Toasts />
     </div>
   );

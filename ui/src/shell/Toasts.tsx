@@ -1,4 +1,5 @@
 import { X } from "lucide-react";
+import { useEffect, useRef } from "react";
 import { IconButton } from "../components/Button";
 import { sentence, type Tone, ToneIcon } from "../components/Status";
 import { createStore, useStore } from "../state/store";
@@ -24,9 +25,16 @@ function dismiss(gone: Toast) {
 }
 
 export function Toasts() {
+  const all = useStore(toasts);
+  const stack = useRef<HTMLDivElement>(null);
+  // Showing it again lifts it above a dialog that has opened since.
+  useEffect(() => {
+    if (all.length > 0 && document.querySelector("dialog[open]")) stack.current?.togglePopover(false);
+    stack.current?.togglePopover(true);
+  }, [all]);
   return (
-    <div className="toasts" role="status">
-      {useStore(toasts).map((shown) => (
+    <div ref={stack} className="toasts" role="status" popover="manual">
+      {all.map((shown) => (
         <div key={shown.message} className="toast overlay" data-tone={shown.tone}>
           <ToneIcon tone={shown.tone} />
           <span className="grow">{shown.message}</span>

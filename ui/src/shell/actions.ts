@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 import { createStore } from "../state/store";
 
 /** Every shortcut in the window. The palette, the key handler and tooltips all read this table. */
-export const shortcuts = {
+const shortcuts = {
   palette: "Mod+K",
   switchProject: "Mod+P",
   create: "Mod+N",

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 
-export type Update<T> = T | ((current: T) => T);
+type Update<T> = T | ((current: T) => T);
 export type Store<T> = {
   get: () => T;
   set: (update: Update<T>) => void;

@@ -147,6 +147,7 @@ export function Canvas({ mandates, identities, selected, deciding, onSelect, onG
           {!found && (hasFolds || mandates.some(hasEnded)) && (
             <Button
               variant="ghost"
+              command={hasFolds ? "Unfold all mandates" : "Fold the ended mandates"}
               onClick={
                 hasFolds
                   ? folds.unfoldAll
@@ -215,7 +216,7 @@ export function Canvas({ mandates, identities, selected, deciding, onSelect, onG
       <Tray source={source} onChoose={(to) => onGrant({ parent: source?.id, to })}>
         <IconButton icon={Minus} label="Zoom out" onClick={() => zoomTo(zoom / ZOOM.step)} />
         <IconButton icon={Plus} label="Zoom in" onClick={() => zoomTo(zoom * ZOOM.step)} />
-        <IconButton icon={Maximize} label="Zoom to fit" onClick={() => zoomTo(fit)} />
+        <IconButton icon={Maximize} label="Zoom to fit" command="Zoom to fit" onClick={() => zoomTo(fit)} />
       </Tray>
     </div>
   );

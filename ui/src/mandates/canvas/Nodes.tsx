@@ -1,3 +1,4 @@
+import "./nodes.css";
 import { ChevronsDownUp, ChevronsUpDown } from "lucide-react";
 import { memo } from "react";
 import type { Verdict } from "../../api";

@@ -97,6 +97,7 @@ function Actions({ mandate, onDelegate, onRevoke, onInspect }: ActionsProps) {
     <div className="row wrap mandate-buttons">
       <Button
         icon={Play}
+        command="Run in the playground"
         aria-label="Run in the playground"
         title="Run in the playground"
         disabled={mandate.state !== "live" || !mandate.trusted}
@@ -106,13 +107,14 @@ function Actions({ mandate, onDelegate, onRevoke, onInspect }: ActionsProps) {
       </Button>
       <Button
         icon={GitBranch}
+        command="Delegate the mandate"
         disabled={!mandate.canDelegate}
         title={mandate.canDelegate ? undefined : "Only a live mandate whose holder's key is here can be delegated"}
         onClick={onDelegate}
       >
         Delegate
       </Button>
-      <Button icon={Ban} variant="danger" disabled={hasEnded(mandate)} onClick={onRevoke}>
+      <Button icon={Ban} command="Revoke the mandate" variant="danger" disabled={hasEnded(mandate)} onClick={onRevoke}>
         Revoke
       </Button>
       <Menu

@@ -27,7 +27,7 @@ export function RunRow({ run, isTickable, selected, onSelect }: RunRowProps) {
       )}
       {run.status !== "done" && (
         <span className="history-status" data-tone={tone} title={label}>
-          <Icon aria-label={label} className={run.status === "running" ? "spin" : undefined} />
+          <Icon aria-label={label} />
         </span>
       )}
     </>

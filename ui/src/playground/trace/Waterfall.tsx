@@ -43,9 +43,11 @@ export function Waterfall({ run, onlyNotable, selected, onSelect }: WaterfallPro
   const end = isRunning ? Math.max(now, trace.latest) : trace.latest;
 
   useEffect(() => {
-    const timer = isRunning ? setInterval(() => setNow(Date.now()), TICK_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [isRunning]);
+    // A run that has long been quiet is waiting for someone, and is drawn less and less often.
+    const wait = Math.max(TICK_MS, (now - trace.latest) / 2);
+    const timer = isRunning ? setTimeout(() => setNow(Date.now()), wait) : undefined;
+    return () => clearTimeout(timer);
+  }, [isRunning, now, trace.latest]);
 
   const reveal = useEffectEvent(() => position >= 0 && virtual.scrollToIndex(position));
   useEffect(() => {

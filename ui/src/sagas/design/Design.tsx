@@ -110,6 +110,7 @@ export function Design({ text, onText, check, faults, onFaults, children }: Prop
           <Button
             variant="ghost"
             icon={Undo2}
+            command="Undo the last change"
             disabled={!lastChange}
             title={lastChange && `Undo ${lastChange}`}
             onClick={undo}
@@ -149,16 +150,23 @@ export function Design({ text, onText, check, faults, onFaults, children }: Prop
               <IconButton
                 icon={ArrowUp}
                 label="Move up (Alt+↑)"
+                command="Move the step up"
                 disabled={selected === 0}
                 onClick={() => editing.move(selected, selected - 1)}
               />
               <IconButton
                 icon={ArrowDown}
                 label="Move down (Alt+↓)"
+                command="Move the step down"
                 disabled={selected === steps.length - 1}
                 onClick={() => editing.move(selected, selected + 1)}
               />
-              <IconButton icon={Trash2} label="Remove the step" onClick={() => editing.remove(selected)} />
+              <IconButton
+                icon={Trash2}
+                label="Remove the step"
+                command="Remove the step"
+                onClick={() => editing.remove(selected)}
+              />
               <IconButton icon={X} label="Close the form" onClick={() => setSelected(-1)} />
             </Toolbar>
             <div className="saga-side">

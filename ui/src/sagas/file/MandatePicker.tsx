@@ -1,6 +1,7 @@
 import { ScrollText } from "lucide-react";
 import { type MandateView, useAction, useQueryOf } from "../../api";
 import { Button, ErrorNote, Field, formatMoney, Select } from "../../components";
+import { limitInWords } from "../../mandates/words";
 
 /** The mandates that a saga can run under, newest first. */
 export function useLiveMandates() {
@@ -34,7 +35,8 @@ export function MandatePicker({ mandates, chosen, onChoose }: Props) {
       {templates.map(({ name, contents }) => {
         if (!contents?.to) return null;
         const { to, terms } = contents;
-        const limit = terms.spendLimitUsd === undefined ? undefined : `up to $${terms.spendLimitUsd}`;
+        const limit =
+          terms.spendLimitUsd === undefined ? undefined : `up to ${limitInWords("spendLimitUsd", terms.spendLimitUsd)}`;
         const summary = [`To ${to}`, limit, terms.ttl && `for ${terms.ttl}`, terms.allowed?.join(", ")];
         return (
           <div key={name} className="row saga-template">

@@ -14,9 +14,9 @@ export function RunList({ selected }: { selected?: string }) {
   const last = query.data?.[PAGE] && runs.at(-1);
   return (
     <>
-      <h2 className="saga-runs-title small muted">Runs</h2>
+      <h2 className="list-heading">Runs</h2>
       <ErrorNote error={query.error} />
-      {query.data?.length === 0 && <p className="saga-no-runs small muted">None yet.</p>}
+      {query.data?.length === 0 && <p className="list-note">No runs yet.</p>}
       <List label="Saga runs">
         {runs.map((run) => {
           const { word, tone, icon } = statusOf(run);
@@ -30,7 +30,7 @@ export function RunList({ selected }: { selected?: string }) {
                 </>
               }
               trailing={
-                <span className="saga-run-mark" data-tone={tone}>
+                <span className="list-mark" data-tone={tone}>
                   <ToneIcon tone={tone} icon={icon} />
                 </span>
               }

@@ -58,7 +58,7 @@ function Run({ saga }: { saga: SagaDetail }) {
           <StatusBadge status={statusOf(saga)} />
         </span>
         {!["COMMITTED", "COMPENSATING", "FAILED"].includes(state) && (
-          <Button icon={Undo2} onClick={() => setStopping(true)}>
+          <Button icon={Undo2} command="Roll back the saga" onClick={() => setStopping(true)}>
             Roll back
           </Button>
         )}
