@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { waitFor, windowTest } from "./harness/index.mjs";
-import { say, serveModel } from "./harness/playground.mjs";
+import { say, writeAgent } from "./harness/playground.mjs";
 
 const ROOT = resolve(import.meta.dirname, "../..");
 const PYTHON = join(ROOT, ".venv/bin/python");
@@ -48,24 +47,7 @@ const steps = {
     await app.screenshot("job-2-identities");
   },
 
-  async "3. an agent is authored, with errors on the field, and saved as a plain file"(app) {
-    await app.goTo("Agents");
-    await app.click("New agent");
-    await app.fill("Name", "concierge");
-    await app.click("Create agent");
-    await app.find({ text: "agents/concierge.json" });
-    await app.fill("Description", "Answers questions about a trip");
-    await app.fill("Endpoint", "nowhere");
-    await app.find({ role: "alert", name: "is not a URL" });
-    assert.match(await app.value({ label: "Agent JSON" }), /Answers questions about a trip/);
-    await app.screenshot("job-3-agent");
-    await app.fill("Endpoint", "");
-    await app.click("Save");
-    const file = join((await app.call("workspace")).projectPath, "agents/concierge.json");
-    await waitFor("the file", () => readFileSync(file, "utf8").includes("Answers questions about a trip"));
-  },
-
-  async "4. $500 is granted and $200 delegated, and no more can be chosen"(app) {
+  async "3. $500 is granted and $200 delegated, and no more can be chosen"(app) {
     await follow(app, "Grant a mandate");
     await app.fill("Budget", "$500");
     await app.click({ role: "checkbox", name: "book-flights" });
@@ -79,14 +61,14 @@ const steps = {
     assert.equal((await app.text({ css: "fieldset", name: "Actions" })).trim(), "book-flights");
     await app.fill("Budget", "$501");
     await app.find({ role: "alert", name: "the parent has $500" });
-    await app.screenshot("job-4-too-much");
+    await app.screenshot("job-3-too-much");
     await app.fill("Budget", "$200");
     await app.find({ text: "up to $200" });
     await app.click("Sign and delegate");
     assert.match(await app.text(treeItem("orchestrator lets flights")), /\$500 → \$200/);
   },
 
-  async "5. one fare is booked, the next is refused, and a gated tool waits"(app) {
+  async "4. one fare is booked, the next is refused, and a gated tool waits"(app) {
     await follow(app, "Book a flight");
     await send(app);
     await app.find(inChat("to Auckland for $180"));
@@ -94,49 +76,37 @@ const steps = {
     await send(app);
     await app.find(inChat("link 2 (orchestrator → flights): $180 is more than the $20 left"));
     await app.find(treeItem("Denied by link 2"));
-    await app.screenshot("job-5-denied");
+    await app.screenshot("job-4-denied");
     app.desktop.spawn("dbus-monitor", ["interface=org.freedesktop.Notifications"]);
     await follow(app, "Email the itinerary");
     await send(app);
     await app.find({ role: "region", name: "Approval: travel/email_itinerary", within: CHAT });
     await waitFor("the desktop notification", () => app.desktop.log.includes("A step is waiting for your approval"));
-    await app.screenshot("job-5-approval");
+    await app.screenshot("job-4-approval");
     await app.click({ role: "button", name: "Approve", within: CHAT });
     await app.find(inChat("The itinerary is ready"));
   },
 
-  async "6. an agent moves to a model, and a remote agent answers by URL"(app, t) {
-    const baseUrl = await serveModel(t, ({ messages }, write) => write(`The model read: ${messages.at(-1).content}`));
-    await app.goTo("Settings");
-    const within = { role: "region", name: "OpenAI or compatible" };
-    await app.fill({ label: "Base URL", within }, baseUrl);
-    await app.click({ role: "button", name: "Save", within });
-    await app.goTo("Agents");
-    await app.click({ role: "option", name: "concierge" });
-    await app.select("Provider", "OpenAI or compatible");
-    await app.click("Save");
-    await app.gone({ text: "Unsaved", css: ".badge" });
-    await app.click("Try in playground");
-    await say(app, "Which terminal?");
-    await app.find(inChat("The model read: Which terminal?"));
-
+  async "5. an agent on a model is added, and a remote agent answers by URL"(app) {
+    await writeAgent(app, "concierge", { provider: "ollama", model: "small" });
+    await app.click("New conversation");
     const remote = app.desktop.spawn(PYTHON, [join(ROOT, "tests/sdk/serve_agent.py"), "--stream"], SDK_ENV);
     const [ready] = await once(createInterface(remote.stdout), "line");
     await app.select("Agent", "by URL or DID");
     await app.fill("URL or DID", JSON.parse(ready).url);
     await say(app, "signed and streamed");
     await app.find(inChat("SDK heard: signed and streamed"));
-    await app.screenshot("job-6-remote");
+    await app.screenshot("job-5-remote");
   },
 
-  async "7. an agent is served and published, and the official SDK resolves and calls it"(app) {
+  async "6. an agent is served and published, and the official SDK resolves and calls it"(app) {
     await follow(app, "Serve and publish");
     await app.click("Start serving");
     await app.find({ role: "button", name: "Copy http://127.0.0.1" });
     await app.click("Review and publish");
     await app.click("Publish");
     await app.find({ text: "Verified" });
-    await app.screenshot("job-7-hub");
+    await app.screenshot("job-6-hub");
 
     const { registryUrl, agents } = await app.call("search_hub", { text: "flight", page: 1 });
     const question = { registry: registryUrl, did: agents[0].did, message: "What is there?", seed: "07".repeat(32) };
@@ -146,7 +116,7 @@ const steps = {
     assert.match(JSON.stringify((await askSdk(app, "call_agent.py", question)).reply), /cheapest flight to Auckland/);
   },
 
-  async "8. after a restart everything is still there"(app) {
+  async "7. after a restart everything is still there"(app) {
     await app.restart();
     await app.goTo("Start");
     await app.find({ text: "8 of 8 done" });
@@ -158,11 +128,11 @@ const steps = {
     await app.goTo("Playground");
     await app.click({ role: "option", name: "Book the flight back" });
     await app.find(treeItem("Denied by link 2"));
-    await app.screenshot("job-8-playground");
+    await app.screenshot("job-7-playground");
     await app.goTo("Mandates");
     assert.match(await app.text(treeItem("orchestrator lets flights")), /\$20\s+left of \$200/);
     await app.click(treeItem("orchestrator lets flights"));
-    await app.screenshot("job-8-mandates");
+    await app.screenshot("job-7-mandates");
 
     // Signing shows that the keys came back from the keychain; the CLI reads the same data meanwhile.
     const { stdout } = await app.studioctl([
@@ -177,9 +147,9 @@ const steps = {
   },
 };
 
-windowTest("a new user does the main job in the window", async (app, t) => {
+windowTest("a new user follows the travel example to its end", async (app, t) => {
   for (const [name, step] of Object.entries(steps)) {
-    await step(app, t);
+    await step(app);
     t.diagnostic(name);
   }
 });

@@ -27,6 +27,7 @@ function isRunning(pid) {
 
 async function review(app, mcpServers) {
   await app.click("Add servers");
+  await app.click({ role: "radio", name: "From another app" });
   await app.fill("Configuration", JSON.stringify({ mcpServers }));
   await app.click("Review");
   await app.find({ role: "button", name: "Add and trust" });

@@ -55,12 +55,12 @@ windowTest(
     await app.click({ role: "menuitem", name: "Create a project" });
     await app.fill("Folder", folder);
     await app.click("Create project");
-    // The route named the orchestrator, which this project lacks.
-    await app.find({ role: "heading", name: "Echo" });
+    await app.find(nextStep("Add tools"));
     assert.ok(existsSync(join(folder, "agents/echo.json")));
+    // The route named the orchestrator, which this project lacks.
+    await app.goTo("Agents");
+    await app.find({ role: "heading", name: "Echo" });
     await app.goTo("Start");
-    await app.find(nextStep("Grant a mandate"));
-    assert.doesNotMatch(await app.text({ label: "Guided path" }), /orchestrator|flight/i);
     await app.click("Switch project");
     await app.click({ role: "menuitem", name: "Travel example" });
     await app.find(nextStep("Grant $500 to the orchestrator"));

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 TOOL = "weather/get_weather"
+JOURNEY = Path(__file__).resolve().parents[3] / "tests/window/first-agent.test.mjs"
 QUESTION = "What is the weather in Paris?"
 
 
@@ -113,7 +114,9 @@ def main(studioctl: str, *llama_server: str) -> None:
         for provider in ("openai", "anthropic"):
             with tempfile.TemporaryDirectory() as folder:
                 check(Project(studioctl, Path(folder), url), provider)
-    print("Passed over both APIs.")
+        journey = subprocess.run(["node", "--test", JOURNEY], env=os.environ | {"MODEL_URL": f"{url}/v1"})
+        expect(journey.returncode == 0, "the first agent could not be built in the window")
+    print("Passed over both APIs, and in the window.")
 
 
 main(*sys.argv[1:])

@@ -12,16 +12,23 @@ export async function say(app, message) {
   await app.click({ role: "button", name: "Send", within: { css: ".composer-box" } });
 }
 
-/** An OpenAI-compatible server on loopback, until `t` ends. `reply(request, write)` streams each answer. */
+/** An OpenAI-compatible server on loopback, until `t` ends. `reply(request, write, call)` streams each answer. */
 export async function serveModel(t, reply) {
   const server = createServer(async (request, response) => {
-    if (request.method !== "POST") return response.writeHead(404).end();
+    if (request.method === "GET") {
+      return response.writeHead(200, { "content-type": "application/json" }).end('{"data": [{"id": "mock"}]}');
+    }
     const body = await json(request);
     const send = (delta, finish_reason = null) =>
       response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    await reply(body, (content) => send({ content }));
-    send({}, "stop");
+    let calls = 0;
+    const call = (name, values) => {
+      const made = { id: `call_${calls}`, type: "function", function: { name, arguments: JSON.stringify(values) } };
+      send({ tool_calls: [{ index: calls++, ...made }] });
+    };
+    await reply(body, (content) => send({ content }), call);
+    send({}, calls > 0 ? "tool_calls" : "stop");
     response.end("data: [DONE]\n\n");
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -136,7 +136,7 @@ function Sides({
         <Body>
           <ErrorNote error={check.error} />
           {tree ? (
-            <FileContext value={agentFile(tree, problems, edit)}>
+            <FileContext value={agentFile(tree, problems, project.agentFields, edit)}>
               <AgentForm name={name} saved={project.agents.find((agent) => agent.name === name)} project={project} />
             </FileContext>
           ) : (

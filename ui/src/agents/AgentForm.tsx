@@ -1,11 +1,12 @@
 import type { AgentSummary, ProjectOverview } from "../api";
 import { Section } from "../components";
 import { AUTH_KINDS } from "./auth";
-import { CapabilitiesSection, DelegationSection, ProvidesSection } from "./CapabilitySections";
+import { CapabilitiesSection } from "./CapabilitiesSection";
 import { ChoiceField, NumberField, TextField } from "./fields";
 import { IdentityRow } from "./IdentityRow";
 import { ModelSection } from "./ModelSection";
 import { PolicySection } from "./PolicySection";
+import { DelegationSection, ProvidesSection } from "./ProvidesSections";
 
 const MEMORY_KINDS = [
   { value: "none", label: "None" },
@@ -22,7 +23,7 @@ export function AgentForm({ name, saved, project }: { name: string; saved?: Agen
       <div className="stack">
         {saved?.manifest && <IdentityRow agent={saved} />}
         <TextField label="Name" path={["name"]} required />
-        <TextField label="Description" path={["description"]} />
+        <TextField label="Description" path={["description"]} placeholder="What it does, for callers and searches" />
       </div>
       <ModelSection />
       <CapabilitiesSection name={name} project={project} />

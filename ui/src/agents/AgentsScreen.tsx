@@ -74,6 +74,7 @@ function Agents({ projectPath, project }: { projectPath: string; project: Projec
         <IconButton
           icon={Network}
           label="Map of agents and tools"
+          command="Map of agents and tools"
           aria-pressed={view === "map"}
           onClick={() =>
             navigate(view === "map" ? { screen: "agents", name } : { screen: "agents", name, view: "map" })
@@ -123,7 +124,7 @@ function Agents({ projectPath, project }: { projectPath: string; project: Projec
               </Button>
             }
           >
-            An agent is one JSON file in this project's agents folder.
+            An agent is a model, its tools and its rules, in one JSON file of this project.
           </EmptyState>
         )}
       </Panes>
@@ -157,7 +158,15 @@ function ProjectWarnings({ fileProblems }: Pick<ProjectOverview, "fileProblems">
   return (
     <div className="stack agents-banners">
       {waiting > 0 && (
-        <Callout tone="waiting" icon={ShieldQuestion} action={<Button onClick={askForTrust}>Review</Button>}>
+        <Callout
+          tone="waiting"
+          icon={ShieldQuestion}
+          action={
+            <Button command="Review what waits for trust" onClick={askForTrust}>
+              Review
+            </Button>
+          }
+        >
           {waiting === 1 ? "One definition is" : `${waiting} definitions are`} new or changed, and cannot be used until
           you trust {waiting === 1 ? "it" : "them"}.
         </Callout>

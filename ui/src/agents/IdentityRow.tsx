@@ -4,7 +4,7 @@ import { Badge, Button, ErrorNote, Id } from "../components";
 
 export function IdentityRow({ agent: { name, identity, remote } }: { agent: AgentSummary }) {
   const make = useAction("make_agent_identity");
-  const missing = remote ? "No mandate can name it until it has a DID" : "No identity yet";
+  const missing = remote ? "No mandate can name it until it has a DID" : "No key until first used";
   return (
     <section className="card stack agents-identity" aria-label="Identity">
       <div className="row">
@@ -16,7 +16,7 @@ export function IdentityRow({ agent: { name, identity, remote } }: { agent: Agen
           </Badge>
         )}
         {!identity && !remote && (
-          <Button busy={make.isPending} onClick={() => make.mutate({ name })}>
+          <Button command="Make the agent's identity" busy={make.isPending} onClick={() => make.mutate({ name })}>
             Make its identity
           </Button>
         )}

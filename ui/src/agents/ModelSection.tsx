@@ -51,19 +51,27 @@ const ModelField = () => <TextField label="Model" path={["model"]} mono />;
 function HostedModel({ provider }: { provider: ModelProvider }) {
   const file = useFile();
   const settings = useQueryOf("providers", {}, ["settings"]).data?.find((one) => one.provider === provider);
-  const models = useAction("provider_models");
+  const models = useAction("provider_models", {
+    // A local server often has one model, which leaves nothing to choose.
+    onSuccess: ([first, second]) => first && !second && file.set(["model"], first),
+  });
   const lacksKey = settings?.needsKey && !settings.hasKey;
   const openSettings = <Button onClick={() => navigate({ screen: "settings", provider })}>Open Settings</Button>;
   return (
     <>
       {lacksKey && (
         <Callout tone="waiting" icon={KeyRound} action={openSettings}>
-          This provider has no API key yet.
+          This provider has no API key yet.{provider === "openai" && " A local server needs only its base URL."}
         </Callout>
       )}
       <div className="agents-line">
         <ModelField />
-        <Button disabled={lacksKey} busy={models.isPending} onClick={() => models.mutate({ provider })}>
+        <Button
+          command="List the provider's models"
+          disabled={lacksKey}
+          busy={models.isPending}
+          onClick={() => models.mutate({ provider })}
+        >
           List models
         </Button>
       </div>

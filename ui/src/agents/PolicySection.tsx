@@ -3,6 +3,7 @@ import { X } from "lucide-react";
 import { useId, useState } from "react";
 import type { ProjectOverview } from "../api";
 import { Button, Checkbox, ErrorNote, IconButton, Section, TagInput, TextInput } from "../components";
+import { capabilityIds } from "./agentFile";
 import { FileField, NumberField, Suggestions, useFile } from "./fields";
 
 const POLICY = ["studio", "policy"];
@@ -20,7 +21,7 @@ const VALUE_LISTS = [
 export function PolicySection({ project }: { project: ProjectOverview }) {
   const file = useFile();
   const [names, open, close] = useOpened(file.keys(POLICY));
-  const used = file.items(["capabilities"]).map((_, index) => file.text(["capabilities", index, "id"]));
+  const used = capabilityIds(file);
   const subjects = [
     "*",
     ...Object.keys(project.toolRules).filter((tool) => used.includes(`mcp:${tool.split("/")[0]}`)),

@@ -2,21 +2,7 @@ import { findNodeAtLocation, type JSONPath, type Node } from "jsonc-parser";
 import type { FileProblem } from "../api";
 import { removeValue, setValue } from "./jsonEdits";
 
-const FIELD_ORDER = [
-  "$schema",
-  "arohaProtocolVersion",
-  "did",
-  "name",
-  "description",
-  "endpoint",
-  "provider",
-  "model",
-  "systemPrompt",
-  "memory",
-  "auth",
-  "capabilities",
-  "studio",
-];
+export const CAPABILITIES = ["capabilities"];
 
 export type AgentFile = ReturnType<typeof agentFile>;
 
@@ -24,6 +10,7 @@ export type AgentFile = ReturnType<typeof agentFile>;
 export function agentFile(
   tree: Node | undefined,
   problems: FileProblem[],
+  fieldOrder: readonly string[],
   edit: (change: (text: string) => string) => void,
 ) {
   const nodeAt = (path: JSONPath) => tree && findNodeAtLocation(tree, path);
@@ -38,8 +25,11 @@ export function agentFile(
     keys: (path: JSONPath) => childrenOf(path, "object").map(({ children }) => String(children?.[0]?.value)),
     /** `undefined` removes it. */
     set: (path: JSONPath, value: unknown) =>
-      edit((text) => (value === undefined ? removeValue(text, path) : setValue(text, path, value, FIELD_ORDER))),
+      edit((text) => (value === undefined ? removeValue(text, path) : setValue(text, path, value, fieldOrder))),
     /** The first on that field or inside it. */
     problem: (path: JSONPath) => problems.find(({ field }) => `${field}.`.startsWith(`${path.join(".")}.`)),
   };
 }
+
+export const capabilityIds = (file: AgentFile) =>
+  file.items(CAPABILITIES).map((_, index) => file.text([...CAPABILITIES, index, "id"]));

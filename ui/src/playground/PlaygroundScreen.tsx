@@ -65,12 +65,14 @@ function Playground({ projectPath, agents }: { projectPath: string; agents: Agen
             <IconButton
               icon={HistoryIcon}
               label="Run history"
+              command="Show or hide the run history"
               aria-pressed={showsHistory}
               onClick={() => setShowsHistory(!showsHistory)}
             />
             <IconButton
               icon={SlidersHorizontal}
               label="Run options"
+              command="Show or hide the run options"
               aria-pressed={showsOptions}
               onClick={() => setShowsOptions(!showsOptions)}
             />
@@ -122,12 +124,20 @@ function FollowRoute({ setup, run }: { setup: Setup; run?: RunSummary }) {
   return null;
 }
 
-function Welcome({ setup: { agent } }: { setup: Setup }) {
+function Welcome({ setup: { agent, agents } }: { setup: Setup }) {
+  const create = <Button onClick={() => navigate({ screen: "agents" })}>Make an agent of your own</Button>;
+  const fallback = agent
+    ? "The guard checks each step against the mandate above, and asks you here when it must."
+    : "Any Aroha or A2A agent can be called from here.";
   return (
-    <EmptyState icon={MessagesSquare} title={`Talk to ${agent?.manifest?.name ?? "an agent"}`}>
+    <EmptyState
+      icon={MessagesSquare}
+      title={`Talk to ${agent?.manifest?.name ?? "an agent"}`}
+      action={agents.length === 0 && create}
+    >
       {agent?.scripted
         ? "It follows a script, so it needs no model or key. Its tools, mandates and limits are real."
-        : (agent?.manifest?.description ?? "Any Aroha or A2A agent can be called from here.")}
+        : (agent?.manifest?.description ?? fallback)}
     </EmptyState>
   );
 }

@@ -4,9 +4,10 @@ const SLACK = 8;
 
 /**
  * Keeps a scrolling element at its end while its only child grows, until the reader scrolls up.
- * Scrolling back to the end, or a new `subject`, starts following again.
+ * Scrolling back to the end, or a new `subject`, starts following again. It never passes the top of what matches
+ * `mustRead`, so that nobody meets a question's buttons without the question.
  */
-export function useFollow(subject: unknown, enabled: boolean) {
+export function useFollow(subject: unknown, enabled: boolean, mustRead?: string) {
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const scroller = ref.current;
@@ -22,7 +23,9 @@ export function useFollow(subject: unknown, enabled: boolean) {
     const observer = new ResizeObserver(() => {
       // The reader may have moved since the last scroll event.
       noteScroll();
-      if (isFollowing) scroller.scrollTop = scroller.scrollHeight;
+      const unread = mustRead && scroller.querySelector(mustRead)?.getBoundingClientRect();
+      const distance = unread ? unread.top - scroller.getBoundingClientRect().top - SLACK : scroller.scrollHeight;
+      if (isFollowing) scroller.scrollTop += Math.max(0, distance);
       lastTop = scroller.scrollTop;
     });
     observer.observe(scroller.firstElementChild);
@@ -31,6 +34,6 @@ export function useFollow(subject: unknown, enabled: boolean) {
       observer.disconnect();
       scroller.removeEventListener("scroll", noteScroll);
     };
-  }, [subject, enabled]);
+  }, [subject, enabled, mustRead]);
   return ref;
 }

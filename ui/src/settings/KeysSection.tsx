@@ -30,7 +30,10 @@ export function KeysSection() {
               <p className="muted">{problem ? sentence(problem) : PLACES[custody][1]}</p>
             </div>
             {problem && (
-              <Button onClick={() => askForKeys().then(() => storage.refetch())}>
+              <Button
+                command={hasVault ? "Unlock the vault" : "Choose where to keep keys"}
+                onClick={() => askForKeys().then(() => storage.refetch())}
+              >
                 {hasVault ? "Unlock…" : "Choose where…"}
               </Button>
             )}

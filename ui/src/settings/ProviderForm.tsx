@@ -35,6 +35,7 @@ export function ProviderForm({ saved, wanted }: { saved: ProviderSettings; wante
           <RemoveKey owner={label} onConfirm={() => save.mutate({ provider, baseUrl: saved.baseUrl, apiKey: "" })} />
         )}
         <Button
+          command={`Test the connection to ${label}`}
           disabled={dirty}
           title={dirty ? "Save first" : "Lists the models, and spends nothing"}
           busy={test.isPending}
@@ -42,12 +43,22 @@ export function ProviderForm({ saved, wanted }: { saved: ProviderSettings; wante
         >
           Test connection
         </Button>
-        <Button variant={dirty ? "primary" : "default"} disabled={!dirty} busy={save.isPending} onClick={submit}>
+        <Button
+          variant={dirty ? "primary" : "default"}
+          command={`Save ${label}`}
+          disabled={!dirty}
+          busy={save.isPending}
+          onClick={submit}
+        >
           Save
         </Button>
       </div>
       <div className="columns">
-        <Field label="Base URL" error={urlError}>
+        <Field
+          label="Base URL"
+          hint={provider === "openai" && "For llama.cpp, LM Studio or vLLM: its address, then /v1."}
+          error={urlError}
+        >
           <TextInput
             mono
             placeholder={saved.defaultBaseUrl}

@@ -72,6 +72,7 @@ function RegistryRow({ registry, settings }: { registry: RegistryView; settings:
           <Badge tone="ok">Current</Badge>
         ) : (
           <Button
+            command={`Use ${registryLabel(registry)}`}
             disabled={settings.overriddenBy.includes("AROHA_REGISTRY_URL")}
             busy={choose.isPending}
             onClick={() => choose.mutate({ name })}
@@ -80,7 +81,11 @@ function RegistryRow({ registry, settings }: { registry: RegistryView; settings:
           </Button>
         )}
         {url && (
-          <Button busy={test.isPending} onClick={() => test.mutate({ name })}>
+          <Button
+            command={`Test ${registryLabel(registry)}`}
+            busy={test.isPending}
+            onClick={() => test.mutate({ name })}
+          >
             Test
           </Button>
         )}

@@ -1,10 +1,11 @@
 import "./start.css";
-import { ArrowRight, Check } from "lucide-react";
-import { type GuideProgress, readEarly, useAction, useQueryOf, type Workspace } from "../api";
+import { ArrowRight, Check, FolderOpen, FolderPlus } from "lucide-react";
+import { type GuideProgress, readEarly, useAction, useQueryOf } from "../api";
 import { Body, Button, Callout, ErrorNote, Field, Header, Loaded, Screen, TextInput } from "../components";
 import { navigate, useDraft } from "../shell";
 import { useWorkspace } from "../workspace/current";
-import { type Step, stepsFor } from "./steps";
+import { askForProject } from "../workspace/ProjectSwitcher";
+import { exampleSteps, ownSteps, type Step } from "./steps";
 
 const useProgress = readEarly("progress", {}, ["identities", "mandates", "runs", "approvals", "project", "hub"]);
 
@@ -13,56 +14,81 @@ export function StartScreen() {
   const progress = useProgress();
   return (
     <Screen>
-      <Header title="Start" detail={workspace?.projectPath} />
+      <Header title="Start" detail={workspace?.projectPath}>
+        <Button variant="ghost" icon={FolderOpen} onClick={() => askForProject("open")}>
+          Open a folder
+        </Button>
+        <Button icon={FolderPlus} onClick={() => askForProject("create")}>
+          Create a project
+        </Button>
+      </Header>
       <Body narrow>
         <div className="start-intro">
           <h2>Mandate Studio</h2>
           <p className="muted">Build agents that act and spend only within a mandate that you have signed.</p>
         </div>
-        <Loaded query={progress}>{(done) => workspace && <Guide workspace={workspace} done={done} />}</Loaded>
+        <Loaded query={progress}>
+          {(done) => workspace && <Guide isExample={workspace.isExample} progress={done} />}
+        </Loaded>
       </Body>
     </Screen>
   );
 }
 
-function Guide({ workspace, done }: { workspace: Workspace; done: GuideProgress }) {
+function Guide({ isExample, progress }: { isExample: boolean; progress: GuideProgress }) {
   const project = useQueryOf("project", {}, ["project", "identities"]);
-  const steps = stepsFor(workspace.isExample, project.data?.agents ?? [], done.granted);
-  const next = steps.find(({ milestone }) => !done[milestone]);
-  // Until the project is read, a button would not know where to lead.
-  const ready = !project.isPending;
-  const title = workspace.isExample ? "A first trip, with no account, API key or network" : "First steps";
+  const runs = useQueryOf("runs", { limit: 1 }, ["runs"], { enabled: !isExample });
+  const suites = useQueryOf("suites", {}, ["project"], { enabled: !isExample });
+  const steps = isExample
+    ? exampleSteps(progress, project.data?.agents ?? [])
+    : ownSteps(progress, { project: project.data, lastRun: runs.data?.[0]?.id, hasSuites: !!suites.data?.length });
+  // Until these are read, a button would not know where to lead, nor a project which step is next.
+  const ready = [project, runs, suites].every(({ isLoading }) => !isLoading);
+  const isKnown = ready || isExample || !progress.hasIdentity;
+  const next = steps.find(({ done }) => !done);
 
   return (
     <section className="stack" aria-label="Guided path">
       <div className="row">
-        <h2 className="grow">{title}</h2>
+        <h2 className="grow">
+          {isExample ? "A first trip, with no account, API key or network" : "An agent of your own"}
+        </h2>
         <span className="muted small numeric">
-          {steps.filter(({ milestone }) => done[milestone]).length} of {steps.length} done
+          {isKnown && `${steps.filter(({ done }) => done).length} of ${steps.length} done`}
         </span>
       </div>
       <ErrorNote error={project.error} />
-      {!next && (
-        <Callout
-          tone="ok"
-          title="You have done the whole job"
-          action={<Button onClick={() => navigate({ screen: "agents" })}>Open your agents</Button>}
-        >
-          Build an agent of your own next, here or in a new project.
-        </Callout>
-      )}
+      {!next && (isExample ? <ExampleDone /> : <OwnDone />)}
       <ol className="start-steps">
         {steps.map((step, index) => (
           <StepRow
-            key={step.milestone}
+            key={step.title}
             step={step}
             number={index + 1}
-            state={step === next ? "next" : done[step.milestone] ? "done" : "later"}
+            state={step.done ? "done" : step === next && isKnown ? "next" : "later"}
             ready={ready}
           />
         ))}
       </ol>
     </section>
+  );
+}
+
+function ExampleDone() {
+  const create = <Button onClick={() => askForProject("create")}>Build your own</Button>;
+  return (
+    <Callout tone="ok" title="You have done the whole job" action={create}>
+      Next, build an agent of your own in a new project.
+    </Callout>
+  );
+}
+
+function OwnDone() {
+  const open = <Button onClick={() => navigate({ screen: "mandates", view: "worstCase" })}>See the worst case</Button>;
+  return (
+    <Callout tone="ok" title="You have done the whole job" action={open}>
+      Next, see the most that a hijacked agent could still do.
+    </Callout>
   );
 }
 
@@ -82,6 +108,7 @@ function StepRow({ step: { title, text, button }, number, state, ready }: RowPro
         <Button
           variant={isNext ? "primary" : "ghost"}
           icon={isNext ? undefined : ArrowRight}
+          command={isNext ? `Next step: ${title}` : undefined}
           data-square={!isNext || undefined}
           aria-label={isNext ? undefined : `Go to step ${number}: ${title}`}
           title={isNext ? undefined : button.label}

@@ -1,10 +1,22 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { type McpImportReview, type ReviewedServer, type SecretFate, useAction } from "../api";
-import { Button, Callout, Checkbox, CodeBlock, Dialog, ErrorNote, Field, TextArea } from "../components";
+import {
+  Button,
+  Callout,
+  Checkbox,
+  CodeBlock,
+  Dialog,
+  ErrorNote,
+  Field,
+  SegmentedControl,
+  TextArea,
+  TextInput,
+} from "../components";
 import { navigate } from "../shell";
 import { reveal } from "../workspace/TrustDialog";
 
+const EXAMPLE_LINE = "npx -y @modelcontextprotocol/server-filesystem ~/notes";
 const EXAMPLE = `{
   "mcpServers": {
     "files": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "docs"] }
@@ -16,29 +28,58 @@ const FATES: Record<SecretFate, string> = {
   missing: "has no value yet; set it under Setup",
 };
 
-/** The pasted text may hold secrets, so it lives only as long as the dialog. */
+const WAYS = [
+  { value: "one", label: "One server" },
+  { value: "pasted", label: "From another app" },
+] as const;
+
+/** What is typed may hold secrets, so it lives only as long as the dialog. */
 export function AddServersDialog({ onClose }: { onClose: () => void }) {
-  const [text, setText] = useState("");
+  const [way, setWay] = useState<"one" | "pasted">("one");
+  const [name, setName] = useState("");
+  const [line, setLine] = useState("");
+  const [pasted, setPasted] = useState("");
   const review = useAction("review_mcp_servers");
+  const text = way === "one" ? JSON.stringify({ mcpServers: { [name]: line } }) : pasted;
   if (review.data) return <Review text={text} review={review.data} onBack={review.reset} onClose={onClose} />;
 
+  const isFilled = (way === "one" ? [name, line] : [pasted]).every((typed) => typed.trim());
+  const choose = (chosen: typeof way) => {
+    review.reset();
+    setWay(chosen);
+  };
   const footer = (
     <>
       <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!text.trim()} busy={review.isPending}>
+      <Button type="submit" variant="primary" disabled={!isFilled} busy={review.isPending}>
         Review
       </Button>
     </>
   );
   return (
     <Dialog title="Add servers" wide footer={footer} onSubmit={() => review.mutate({ text })} onClose={onClose}>
-      <Field
-        label="Configuration"
-        hint="From Claude Desktop, Cursor or VS Code. Nothing is saved or run until you have reviewed it."
-        error={review.error?.message}
-      >
-        <TextArea mono rows={12} placeholder={EXAMPLE} value={text} onChange={setText} />
-      </Field>
+      <div className="row">
+        <SegmentedControl label="What to add" value={way} options={WAYS} onChange={choose} />
+      </div>
+      {way === "one" ? (
+        <>
+          <Field label="Name" hint={`Mandates name its tools as ${name.trim() || "NAME"}/TOOL.`}>
+            <TextInput autoFocus placeholder="files" value={name} onChange={setName} />
+          </Field>
+          <Field
+            label="Command or URL"
+            hint="As you would type it, with any VARIABLE=value first."
+            error={review.error?.message}
+          >
+            <TextInput mono placeholder={EXAMPLE_LINE} value={line} onChange={setLine} />
+          </Field>
+        </>
+      ) : (
+        <Field label="Configuration" hint="From Claude Desktop, Cursor or VS Code." error={review.error?.message}>
+          <TextArea mono rows={10} placeholder={EXAMPLE} value={pasted} onChange={setPasted} />
+        </Field>
+      )}
+      <p className="muted small">Nothing is saved or run until you have reviewed it.</p>
     </Dialog>
   );
 }

@@ -1,8 +1,9 @@
-import { FileX, Plug, RotateCw, ShieldCheck, Trash2, Unplug } from "lucide-react";
+import { Eye, FileX, Plug, RotateCw, ShieldCheck, Trash2, Unplug } from "lucide-react";
 import { useState } from "react";
 import { type McpCatalog, type McpServerView, type ProjectOverview, useAction, useQueryOf } from "../api";
 import { Button, Callout, ConfirmDialog, EmptyState, Header, Loading, Menu, sentence, Tabs } from "../components";
 import { useDraft, useShortcut } from "../shell";
+import { hintedReadOnly, MarkReadOnlyDialog } from "./MarkReadOnly";
 import { GuardDialog } from "./McpClientDialog";
 import { Prompts, Resources } from "./Offers";
 import { ServerLog, ServerSetup } from "./ServerSetup";
@@ -18,6 +19,7 @@ export function ServerPane({ server, project }: Props) {
   const args = { server: server.name };
   const [tab, setTab] = useDraft<Tab>(`tools:tab:${server.name}`, "tools");
   const [removing, setRemoving] = useState(false);
+  const [marking, setMarking] = useState(false);
   const [guarding, setGuarding] = useState(false);
   useShortcut({ label: "Guard the server for an MCP client", run: () => setGuarding(true), enabled: !server.problem });
   const catalog = useQueryOf("mcp_catalog", args, ["tools"]).data;
@@ -29,6 +31,11 @@ export function ServerPane({ server, project }: Props) {
   const isOpen = server.state.kind !== "stopped";
   const isStarting = connect.isPending || restart.isPending || server.state.kind === "starting";
 
+  const hinted = hintedReadOnly(server.name, catalog, project.toolRules);
+  const more = [
+    { label: "Mark its read-only tools", icon: Eye, disabled: !hinted.length, onSelect: () => setMarking(true) },
+    { label: "Remove server", icon: Trash2, danger: true, onSelect: () => setRemoving(true) },
+  ];
   const tabs = [
     ...(["tools", "resources", "prompts"] as const).map((value) => ({
       value,
@@ -77,10 +84,7 @@ export function ServerPane({ server, project }: Props) {
             Guard
           </Button>
         )}
-        <Menu
-          label="More actions"
-          items={[{ label: "Remove server", icon: Trash2, danger: true, onSelect: () => setRemoving(true) }]}
-        />
+        <Menu label="More actions" items={more} />
       </Header>
       {server.problem ? (
         <EmptyState
@@ -114,6 +118,7 @@ export function ServerPane({ server, project }: Props) {
         </>
       )}
       {guarding && <GuardDialog server={server.name} onClose={() => setGuarding(false)} />}
+      {marking && <MarkReadOnlyDialog hinted={hinted} onClose={() => setMarking(false)} />}
       {removing && <RemoveDialog server={server.name} project={project} onClose={() => setRemoving(false)} />}
     </>
   );

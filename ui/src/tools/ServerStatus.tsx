@@ -39,7 +39,12 @@ export function ServerNotice({ server, error, onOpen }: NoticeProps) {
   const cancel = useAction("stop_mcp_server");
   const [missing] = missingSecrets(server);
   const signInButton = (
-    <Button icon={LogIn} busy={signIn.isPending} onClick={() => signIn.mutate({ server: name })}>
+    <Button
+      icon={LogIn}
+      command="Sign in to the server"
+      busy={signIn.isPending}
+      onClick={() => signIn.mutate({ server: name })}
+    >
       Sign in
     </Button>
   );

@@ -104,11 +104,12 @@ function Tools({ project, servers }: { project: ProjectOverview; servers: McpSer
             title="No servers yet"
             action={
               <Button variant="primary" onClick={addServers}>
-                Paste a configuration
+                Add a server
               </Button>
             }
           >
-            Agents get their tools from MCP servers. Bring yours from Claude Desktop, Cursor or VS Code.
+            Agents get their tools from MCP servers. Give a command or a URL, or bring yours from Claude Desktop, Cursor
+            or VS Code.
           </EmptyState>
         )}
       </Panes>

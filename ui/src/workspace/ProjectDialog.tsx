@@ -1,28 +1,32 @@
 import { useState } from "react";
 import { type Starter, useAction, useChooser } from "../api";
 import { Button, type Choice, Dialog, Field, Select, TextInput } from "../components";
-import { followSwitch } from "./current";
+import { navigate } from "../shell";
+import { followSwitch, useWorkspace } from "./current";
 
 const STARTERS: Choice<Starter>[] = [
   { value: "echo", label: "Echo: one agent to build on" },
   { value: "travel", label: "Travel: agents that delegate and spend" },
 ];
-/** A window has no working folder that the user could know, and no shell to expand `~`. */
+/** A window has no working folder that the user could know. */
 const FULL_PATH = /^([\\/]|[a-z]:[\\/])/i;
 
 export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"; onClose: () => void }) {
+  const userFolder = useWorkspace().data?.userFolder ?? "~";
   const [typed, setTyped] = useState("");
   const [starter, setStarter] = useState<Starter>("echo");
   const [partial, setPartial] = useState(false);
   const onSuccess = () => followSwitch().then(onClose);
   const open = useAction("open_project", { onSuccess });
-  const create = useAction("create_project", { onSuccess });
+  const create = useAction("create_project", {
+    onSuccess: () => onSuccess().then(() => navigate({ screen: "start" })),
+  });
   const browse = useChooser(setTyped);
   const creating = purpose === "create";
   const action = creating ? create : open;
 
   const submit = () => {
-    const path = typed.trim();
+    const path = typed.trim().replace(/^~(?=$|[\\/])/, () => userFolder);
     setPartial(!FULL_PATH.test(path));
     if (!FULL_PATH.test(path)) return;
     if (creating) create.mutate({ path, starter });
@@ -42,9 +46,9 @@ export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"
         <Field
           label="Folder"
           hint={creating ? "It is made if it is not there. No file is overwritten." : "Opening a project runs nothing."}
-          error={partial ? "type the folder's full path, or browse for it" : (action.error ?? browse.error)?.message}
+          error={partial ? "start the path with ~/ or /, or browse for it" : (action.error ?? browse.error)?.message}
         >
-          <TextInput mono value={typed} onChange={setTyped} />
+          <TextInput mono placeholder="~/my-agents" value={typed} onChange={setTyped} />
         </Field>
         <Button busy={browse.isPending} onClick={() => browse.mutate("folder")}>
           Browse…

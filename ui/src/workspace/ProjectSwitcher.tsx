@@ -1,16 +1,20 @@
 import { ChevronsUpDown, Folder, FolderOpen, FolderPlus, Plane } from "lucide-react";
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import { useAction } from "../api";
 import { Menu, onDemand } from "../components";
-import { toastError, useShortcut } from "../shell";
+import { createStore, toastError, useShortcut, useStore } from "../shell";
 import { followSwitch, useWorkspace } from "./current";
 
 const ProjectDialog = onDemand(() => import("./ProjectDialog"), "ProjectDialog");
 
+type Purpose = "open" | "create";
+const asked = createStore<Purpose | null>(null);
+export const askForProject = (purpose: Purpose) => asked.set(purpose);
+
 export function ProjectSwitcher() {
   const workspace = useWorkspace().data;
   const button = useRef<HTMLButtonElement>(null);
-  const [dialog, setDialog] = useState<"open" | "create">();
+  const dialog = useStore(asked);
   const open = useAction("open_project", { onSuccess: followSwitch, onError: toastError });
   const openExample = useAction("open_example", { onSuccess: followSwitch, onError: toastError });
   const showMenu = () => button.current?.click();
@@ -24,8 +28,8 @@ export function ProjectSwitcher() {
   const items = [
     ...recent,
     { label: "Travel example", icon: Plane, disabled: workspace?.isExample, onSelect: () => openExample.mutate({}) },
-    { label: "Open a folder…", icon: FolderOpen, onSelect: () => setDialog("open") },
-    { label: "Create a project…", icon: FolderPlus, onSelect: () => setDialog("create") },
+    { label: "Open a folder…", icon: FolderOpen, onSelect: () => askForProject("open") },
+    { label: "Create a project…", icon: FolderPlus, onSelect: () => askForProject("create") },
   ];
   return (
     <>
@@ -35,7 +39,7 @@ export function ProjectSwitcher() {
         </span>
         <ChevronsUpDown />
       </Menu>
-      {dialog && <ProjectDialog purpose={dialog} onClose={() => setDialog(undefined)} />}
+      {dialog && <ProjectDialog purpose={dialog} onClose={() => asked.set(null)} />}
     </>
   );
 }

@@ -3,7 +3,7 @@ import { Hourglass, TriangleAlert } from "lucide-react";
 import { Fragment, type ReactNode, useLayoutEffect, useState } from "react";
 import { useAction } from "../api";
 import { ConfirmDialog, CopyButton, EmptyState, sentence } from "../components";
-import { useStore } from "../shell";
+import { useShortcut, useStore } from "../shell";
 import { follow, followSwitch, generation, useWorkspace } from "./current";
 
 /** Holds the current screen, and starts it afresh in each workspace. */
@@ -33,6 +33,7 @@ export function WorkspaceFrame({ children }: { children: ReactNode }) {
 function TemporaryNotice() {
   const [confirming, setConfirming] = useState(false);
   const leave = useAction("leave_temporary_keys", { onSuccess: followSwitch });
+  useShortcut({ label: "Leave temporary keys", group: "Window", run: () => setConfirming(true) });
   return (
     <aside className="workspace-temporary row small" aria-label="Temporary keys">
       <Hourglass />

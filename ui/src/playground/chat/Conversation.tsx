@@ -21,7 +21,7 @@ export function Conversation({ selected }: { selected: RunSummary }) {
   const position = turns.findIndex(({ id }) => id === selected.id);
   const first = Math.max(0, Math.min(position, turns.length - pages * PAGE));
   const isLatest = position === turns.length - 1;
-  const scroller = useFollow(selected.id, isLatest);
+  const scroller = useFollow(selected.id, isLatest, ".approval");
   useEffect(() => {
     if (!isLatest) scroller.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }, [scroller, selected.id, isLatest]);

@@ -28,6 +28,7 @@ export const History = memo(function History({ selected }: { selected?: string }
       <Header level={2} title="Runs" detail={ticked && `${ticked.length} chosen`}>
         <IconButton
           icon={ListChecks}
+          command="Choose runs to compare or narrow a mandate to"
           label="Choose runs to compare or narrow a mandate to"
           aria-pressed={!!ticked}
           onClick={() => setTicked(ticked ? undefined : [])}
@@ -49,13 +50,19 @@ export const History = memo(function History({ selected }: { selected?: string }
         <div className="history-actions">
           <Button
             icon={Columns2}
+            command="Compare the chosen runs"
             disabled={ticked.length !== 2}
             title="Choose two runs"
             onClick={() => navigate({ screen: "playground", run: later, compare: earlier })}
           >
             Compare
           </Button>
-          <Button icon={ShieldCheck} disabled={ticked.length === 0} onClick={() => setProposes(true)}>
+          <Button
+            icon={ShieldCheck}
+            command="Least privilege for the chosen runs"
+            disabled={ticked.length === 0}
+            onClick={() => setProposes(true)}
+          >
             Least privilege
           </Button>
         </div>

@@ -1,3 +1,4 @@
+import { TriangleAlert } from "lucide-react";
 import { type AgentSummary, type MandateView, useQueryOf } from "../../api";
 import { Callout, Checkbox, Field, formatMoney, Select, sentence, TextArea, TextInput } from "../../components";
 import { ConformanceButton } from "../../conformance/ConformanceButton";
@@ -95,9 +96,10 @@ function ChosenMandate({ mandate: { id, state, sentence: terms } }: { mandate: M
         <p className="muted small">{terms}</p>
       )}
       {warnings?.map((warning) => (
-        <Callout key={warning} tone="waiting">
+        <p key={warning} className="setup-warning small">
+          <TriangleAlert role="img" aria-label="Warning" />
           {sentence(warning)}
-        </Callout>
+        </p>
       ))}
     </>
   );

@@ -55,6 +55,7 @@ export function TracePane({ runId, span, setup }: { runId?: string; span?: numbe
         <IconButton
           icon={ListFilter}
           label="Only denials, questions and failures"
+          command="Filter the trace to denials, questions and failures"
           aria-pressed={onlyNotable}
           onClick={() => setOnlyNotable(!onlyNotable)}
         />
@@ -72,6 +73,7 @@ export function TracePane({ runId, span, setup }: { runId?: string; span?: numbe
           <Button
             variant="ghost"
             icon={Columns2}
+            command="Compare the fork with its original"
             onClick={() => navigate({ screen: "playground", run: run.id, compare: forkedFrom.runId })}
           >
             Compare
@@ -83,7 +85,7 @@ export function TracePane({ runId, span, setup }: { runId?: string; span?: numbe
       {step && (
         <StepDetail key={`${run.id}/${span}`} step={step} onClose={() => select()}>
           {turn && Object.keys(editsOf(step)).length > 0 && (
-            <Button variant="ghost" icon={GitFork} onClick={() => setDialog("fork")}>
+            <Button variant="ghost" icon={GitFork} command="Edit the step and fork" onClick={() => setDialog("fork")}>
               Edit and fork
             </Button>
           )}

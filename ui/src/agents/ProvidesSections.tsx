@@ -1,71 +1,14 @@
-import { Plus, X } from "lucide-react";
-import { useId, useMemo, useState } from "react";
+import { X } from "lucide-react";
+import { useState } from "react";
 import type { ProjectOverview } from "../api";
-import { Button, ErrorNote, IconButton, Section, TagInput, TextInput } from "../components";
-import type { AgentFile } from "./agentFile";
-import { FileField, NumberField, Suggestions, TextField, useFile } from "./fields";
+import { Button, IconButton, Section, TagInput, TextInput } from "../components";
+import { type AgentFile, capabilityIds } from "./agentFile";
+import { FileField, NumberField, useFile } from "./fields";
 
-const CAPABILITIES = ["capabilities"];
 const PROVIDES = ["studio", "provides"];
 const DELEGATE = ["studio", "delegate"];
 
-const capabilityIds = (file: AgentFile) =>
-  file.items(CAPABILITIES).map((_, index) => file.text([...CAPABILITIES, index, "id"]));
 const subAgents = (file: AgentFile) => capabilityIds(file).filter((id) => id.startsWith("agent:"));
-
-export function CapabilitiesSection({ name, project }: { name: string; project: ProjectOverview }) {
-  const file = useFile();
-  const [idsList, levelsList] = [useId(), useId()];
-  const rows = capabilityIds(file).map((id, index) => ({ id, index, path: [...CAPABILITIES, index] }));
-  const known = useMemo(
-    () => [
-      ...project.servers.map((server) => `mcp:${server}`),
-      ...project.skills.map((skill) => `skill:${skill}`),
-      ...project.agents.filter((agent) => agent.name !== name).map((agent) => `agent:${agent.name}`),
-    ],
-    [project, name],
-  );
-  const problem = file.problem(CAPABILITIES);
-  return (
-    <Section
-      title="Capabilities"
-      hint="What it uses (mcp:SERVER, agent:NAME, skill:NAME) and what it offers."
-      actions={
-        <IconButton
-          icon={Plus}
-          label="Add a capability"
-          onClick={() => file.set([...CAPABILITIES, rows.length], { id: "" })}
-        />
-      }
-    >
-      {/* One on the list or a whole entry has no field to stand on. */}
-      <ErrorNote error={problem && problem.field.split(".").length < 3 ? problem : null} />
-      {rows.map(({ id, index, path }) => (
-        <section key={index} className="card stack" aria-label={`Capability ${index + 1}`}>
-          <div className="agents-line">
-            <TextField label="Id" path={[...path, "id"]} list={idsList} mono required />
-            <IconButton
-              icon={X}
-              label={`Remove ${id || "this capability"}`}
-              onClick={() => file.set(path, undefined)}
-            />
-          </div>
-          <div className="agents-pair">
-            <TextField label="Display name" path={[...path, "name"]} />
-            <TextField
-              label="Trust level"
-              path={[...path, "trustLevel"]}
-              list={levelsList}
-              placeholder="A label only"
-            />
-          </div>
-        </section>
-      ))}
-      <Suggestions id={idsList} values={known} />
-      <Suggestions id={levelsList} values={["low", "medium", "high"]} />
-    </Section>
-  );
-}
 
 export function ProvidesSection({ project }: { project: ProjectOverview }) {
   const file = useFile();
