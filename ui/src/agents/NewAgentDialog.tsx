@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAction, useQueryOf } from "../api";
-import { Button, Dialog, Field, Select, TextInput } from "../components";
+import { Field, FormDialog, Select, TextInput } from "../components";
 import { navigate } from "../shell";
 
 export function NewAgentDialog({ onClose }: { onClose: () => void }) {
@@ -31,16 +31,15 @@ export function NewAgentDialog({ onClose }: { onClose: () => void }) {
     if (template) copy.mutate({ name, template: template.name });
     else save.mutate({ name, text: `${JSON.stringify(manifest, null, 2)}\n`, revision: null });
   };
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!name} busy={create.isPending}>
-        Create agent
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="New agent" onClose={onClose} onSubmit={submit} footer={footer}>
+    <FormDialog
+      title="New agent"
+      onClose={onClose}
+      onSubmit={submit}
+      submitLabel="Create agent"
+      disabled={!name}
+      busy={create.isPending}
+    >
       <Field
         label="Name"
         hint={`Saved as agents/${name ?? "…"}.json.${template ? "" : " It echoes until you choose a model."}`}
@@ -63,6 +62,6 @@ export function NewAgentDialog({ onClose }: { onClose: () => void }) {
           onChange={setChosen}
         />
       </Field>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -4,7 +4,7 @@ import type { StudioError } from "./bindings";
 import { toStudioError } from "./call";
 
 /** `newFile` is the name to suggest. */
-type Wanted = "folder" | "file" | { newFile: string };
+export type Wanted = "folder" | "file" | { newFile: string };
 
 /** Opens the system's file chooser. Cancelling it calls nothing. */
 export function useChooser(onChosen: (path: string) => void, onError?: (error: StudioError) => void) {

@@ -54,19 +54,19 @@ export function Dialog({ title, onClose, onSubmit, footer, wide, children }: Dia
   );
 }
 
-type FormProps = Omit<DialogProps, "footer"> & {
-  submitLabel: string;
-  canSubmit?: boolean;
-  /** Leave out its `error` when a field shows that. */
-  action: { isPending: boolean; error?: { message: string } | null };
-};
+type Progress = { busy?: boolean; error?: { message: string } | null };
+type FormProps = Omit<DialogProps, "footer"> &
+  Progress & {
+    submitLabel: string;
+    disabled?: boolean;
+  };
 
 /** A dialog that ends in one action, which Enter starts. */
-export function FormDialog({ submitLabel, canSubmit = true, action, children, ...rest }: FormProps) {
+export function FormDialog({ submitLabel, disabled, busy, error, children, ...rest }: FormProps) {
   const footer = (
     <>
       <Button onClick={rest.onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!canSubmit} busy={action.isPending}>
+      <Button type="submit" variant="primary" disabled={disabled} busy={busy}>
         {submitLabel}
       </Button>
     </>
@@ -74,18 +74,17 @@ export function FormDialog({ submitLabel, canSubmit = true, action, children, ..
   return (
     <Dialog {...rest} footer={footer}>
       {children}
-      <ErrorNote error={action.error} />
+      <ErrorNote error={error} />
     </Dialog>
   );
 }
 
-type ConfirmProps = Pick<DialogProps, "title" | "onClose" | "children"> & {
-  confirmLabel: string;
-  onConfirm: () => void;
-  danger?: boolean;
-  busy?: boolean;
-  error?: { message: string } | null;
-};
+type ConfirmProps = Pick<DialogProps, "title" | "onClose" | "children"> &
+  Progress & {
+    confirmLabel: string;
+    onConfirm: () => void;
+    danger?: boolean;
+  };
 
 /** Confirming is never the default button. */
 export function ConfirmDialog({ confirmLabel, onConfirm, danger, busy, error, children, ...rest }: ConfirmProps) {

@@ -1,7 +1,7 @@
 import "./Field.css";
 import { CircleAlert } from "lucide-react";
 import { createContext, type ReactNode, use, useId } from "react";
-import { sentence } from "./Status";
+import { sentence } from "./words";
 
 const ControlContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>({});
 

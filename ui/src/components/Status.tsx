@@ -1,6 +1,7 @@
 import "./Status.css";
 import { CircleCheck, CircleX, Clock, Info, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { sentence } from "./words";
 
 export type Tone = "ok" | "waiting" | "refused" | "neutral";
 type Toned = { tone?: Tone; icon?: LucideIcon };
@@ -54,11 +55,6 @@ export function ErrorNote({
       {sentence(error.message)}
     </Callout>
   ) : null;
-}
-
-/** Capitalises a message from Rust, unless it opens with something like a path or an id. */
-export function sentence(message: string): string {
-  return message.replace(/^[a-z](?=[a-z']* )/, (first) => first.toUpperCase());
 }
 
 export function EmptyState({

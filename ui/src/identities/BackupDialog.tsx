@@ -1,9 +1,7 @@
 import { useState } from "react";
 import { type BackupSummary, useAction } from "../api";
-import { Button, Callout, Dialog, Field, sentence, TextInput } from "../components";
+import { Button, Callout, counted, Dialog, Field, FormDialog, PathField, sentence, TextInput } from "../components";
 import { NEW_FILE } from "./FileDialogs";
-import { FormDialog, PathField } from "./FormDialog";
-import { counted } from "./kinds";
 
 export function BackupDialog({ restoring, onClose }: { restoring?: boolean; onClose: () => void }) {
   const [path, setPath] = useState("");
@@ -23,7 +21,8 @@ export function BackupDialog({ restoring, onClose }: { restoring?: boolean; onCl
     <FormDialog
       title={restoring ? "Restore a backup" : "Back up identities"}
       submitLabel={restoring ? "Restore" : "Back up"}
-      action={action}
+      busy={action.isPending}
+      error={action.error}
       onSubmit={submit}
       onClose={onClose}
     >
@@ -33,9 +32,15 @@ export function BackupDialog({ restoring, onClose }: { restoring?: boolean; onCl
           : "One encrypted file holds your identities with their keys and logs, and everyone you trust."}
       </p>
       {restoring ? (
-        <PathField label="Backup file" value={path} onChange={setPath} />
+        <PathField label="Backup file" wanted="file" value={path} onChange={setPath} />
       ) : (
-        <PathField label="Save to" hint={NEW_FILE} newName="identities.backup" value={path} onChange={setPath} />
+        <PathField
+          label="Save to"
+          hint={NEW_FILE}
+          wanted={{ newFile: "identities.backup" }}
+          value={path}
+          onChange={setPath}
+        />
       )}
       <Field label="Backup passphrase" hint={!restoring && "It is for this file alone, and cannot be recovered."}>
         <TextInput type="password" value={passphrase} onChange={setPassphrase} />

@@ -1,9 +1,8 @@
 import { TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { type Identity, type KeyExport, useAction } from "../api";
-import { Callout, Field, Select } from "../components";
+import { Callout, Field, FormDialog, PathField, Select } from "../components";
 import { toast } from "../shell";
-import { FormDialog, PathField } from "./FormDialog";
 
 const FORMS = {
   raw: { label: "Public key, raw", extension: "pub", key: { half: "public", format: "raw" } },
@@ -34,7 +33,8 @@ export function ExportKeyDialog({ identity, onClose }: Props) {
     <FormDialog
       title={`Export the key of ${identity.name}`}
       submitLabel={`Export ${key.half} key`}
-      action={save}
+      busy={save.isPending}
+      error={save.error}
       onSubmit={() => save.mutate({ who: identity.did, export: key, path: path.trim() })}
       onClose={onClose}
     >
@@ -54,7 +54,7 @@ export function ExportKeyDialog({ identity, onClose }: Props) {
       <PathField
         label="Save to"
         hint={NEW_FILE}
-        newName={`${identity.name}.${extension}`}
+        wanted={{ newFile: `${identity.name}.${extension}` }}
         value={path}
         onChange={setPath}
       />
@@ -69,7 +69,8 @@ export function ExportLogDialog({ identity, onClose }: Props) {
     <FormDialog
       title={`Export the log of ${identity.name}`}
       submitLabel="Export log"
-      action={save}
+      busy={save.isPending}
+      error={save.error}
       onSubmit={() => save.mutate({ who: identity.did, path: path.trim() })}
       onClose={onClose}
     >
@@ -77,7 +78,7 @@ export function ExportLogDialog({ identity, onClose }: Props) {
       <PathField
         label="Save to"
         hint={NEW_FILE}
-        newName={`${identity.name}.kel.json`}
+        wanted={{ newFile: `${identity.name}.kel.json` }}
         value={path}
         onChange={setPath}
       />
@@ -92,12 +93,13 @@ export function ImportLogDialog({ onDone, onClose }: { onDone: (did: string) => 
     <FormDialog
       title="Import a key event log"
       submitLabel="Import log"
-      action={load}
+      busy={load.isPending}
+      error={load.error}
       onSubmit={() => load.mutate({ path: path.trim() })}
       onClose={onClose}
     >
       <p className="muted">It is verified, and kept if it is the longest seen. Importing a log trusts nobody.</p>
-      <PathField label="Log file" hint="A JSON array of events." value={path} onChange={setPath} />
+      <PathField label="Log file" hint="A JSON array of events." wanted="file" value={path} onChange={setPath} />
     </FormDialog>
   );
 }

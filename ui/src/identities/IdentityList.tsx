@@ -1,8 +1,8 @@
 import { Bot, Globe, User } from "lucide-react";
 import { type Identity, useAction, useQueryOf } from "../api";
-import { Badge, Button, ErrorNote, List, ListRow } from "../components";
+import { Badge, Button, counted, ErrorNote, List, ListRow } from "../components";
 import { navigate } from "../shell";
-import { counted, KINDS, roleOf } from "./kinds";
+import { KINDS, roleOf } from "./kinds";
 
 export function IdentityList({ identities, selected }: { identities: Identity[]; selected?: string }) {
   const groups = { Yours: identities.filter(({ own }) => own), Trusted: identities.filter(({ own }) => !own) };

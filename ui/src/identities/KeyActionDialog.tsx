@@ -1,9 +1,18 @@
 import { TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { type Identity, type KeyAction, type KeyActionPreview, useAction, useQueryOf } from "../api";
-import { Callout, Checkbox, ConfirmDialog, ErrorNote, Field, Loading, sentence, TextInput } from "../components";
+import {
+  Callout,
+  Checkbox,
+  ConfirmDialog,
+  counted,
+  ErrorNote,
+  Field,
+  Loading,
+  sentence,
+  TextInput,
+} from "../components";
 import { toast, toastError } from "../shell";
-import { counted } from "./kinds";
 
 const WORDS: Record<KeyAction, { ask: string; confirm: string; done: string; effect: string }> = {
   rotate: {

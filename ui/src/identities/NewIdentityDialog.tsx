@@ -1,7 +1,6 @@
 import { useState } from "react";
 import { type Identity, useAction } from "../api";
-import { type Choice, Field, SegmentedControl, Select, TextInput } from "../components";
-import { FormDialog, PathField } from "./FormDialog";
+import { type Choice, Field, FormDialog, PathField, SegmentedControl, Select, TextInput } from "../components";
 import { KINDS } from "./kinds";
 
 type Kind = "selfCertifying" | "rotatable" | "named";
@@ -46,11 +45,13 @@ export function NewIdentityDialog({ importing, identities, onDone, onClose }: Pr
     if (importing) load.mutate({ identity, path: path.trim() });
     else create.mutate({ identity });
   };
+  const action = importing ? load : create;
   return (
     <FormDialog
       title={importing ? "Import a key" : "New identity"}
       submitLabel={importing ? "Import key" : "Create identity"}
-      action={importing ? load : create}
+      busy={action.isPending}
+      error={action.error}
       onSubmit={submit}
       onClose={onClose}
     >
@@ -61,6 +62,7 @@ export function NewIdentityDialog({ importing, identities, onDone, onClose }: Pr
         <PathField
           label="Key file"
           hint="A hex seed, a .env file with AROHA_PRIVATE_KEY, or PKCS#8."
+          wanted="file"
           value={path}
           onChange={setPath}
         />

@@ -1,7 +1,6 @@
 import { useState } from "react";
 import { type Identity, useAction } from "../api";
-import { CodeBlock, Field, TextArea } from "../components";
-import { FormDialog } from "./FormDialog";
+import { CodeBlock, Field, FormDialog, TextArea } from "../components";
 
 type Props = { identity: Identity; decrypting?: boolean; onClose: () => void };
 
@@ -17,7 +16,8 @@ export function PayloadDialog({ identity, decrypting, onClose }: Props) {
       wide
       title={`${decrypting ? "Decrypt as" : "Encrypt to"} ${identity.name}`}
       submitLabel={decrypting ? "Decrypt" : "Encrypt"}
-      action={action}
+      busy={action.isPending}
+      error={action.error}
       onSubmit={() => action.mutate({ who: identity.did, json })}
       onClose={onClose}
     >

@@ -1,7 +1,6 @@
 import { useState } from "react";
 import { type Identity, useAction } from "../api";
-import { Field, TextInput } from "../components";
-import { FormDialog } from "./FormDialog";
+import { Field, FormDialog, TextInput } from "../components";
 
 export function RenameDialog({ identity, onClose }: { identity: Identity; onClose: () => void }) {
   const [name, setName] = useState(identity.name);
@@ -14,7 +13,8 @@ export function RenameDialog({ identity, onClose }: { identity: Identity; onClos
     <FormDialog
       title={`Rename ${identity.name}`}
       submitLabel="Rename"
-      action={rename}
+      busy={rename.isPending}
+      error={rename.error}
       onSubmit={() => rename.mutate({ who: identity.did, name })}
       onClose={onClose}
     >

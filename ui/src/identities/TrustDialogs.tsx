@@ -1,8 +1,7 @@
 import { useState } from "react";
 import { type Identity, useAction } from "../api";
-import { Checkbox, ConfirmDialog, Field, TextArea, TextInput } from "../components";
+import { Checkbox, ConfirmDialog, Field, FormDialog, TextArea, TextInput } from "../components";
 import { toast } from "../shell";
-import { FormDialog } from "./FormDialog";
 
 type TrustProps = { did?: string; known?: Identity; onDone: (identity: Identity) => void; onClose: () => void };
 
@@ -16,7 +15,8 @@ export function TrustDialog({ known, onDone, onClose, ...initial }: TrustProps) 
     <FormDialog
       title={known ? `Trust in ${known.name}` : "Trust someone"}
       submitLabel={human ? "Trust as a person" : "Trust as a caller"}
-      action={trust}
+      busy={trust.isPending}
+      error={trust.error}
       onSubmit={() => trust.mutate({ request: { did, human, name, key } })}
       onClose={onClose}
     >

@@ -28,5 +28,3 @@ export function roleOf({ own, human, standsInFor }: Identity) {
   if (!own) return "Caller";
   return standsInFor ? "Stand-in" : "Agent";
 }
-
-export const counted = (count: number, one: string, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;

@@ -1,7 +1,6 @@
 import { useState } from "react";
-import { type AuditFormat, useAction, useChooser } from "../api";
-import { Button, Callout, CodeBlock, Dialog, Field, SegmentedControl, TextInput } from "../components";
-import { toastError } from "../shell";
+import { type AuditFormat, useAction } from "../api";
+import { Button, Callout, CodeBlock, counted, Dialog, FormDialog, PathField, SegmentedControl } from "../components";
 
 const FORMATS = [
   { value: "jsonl", label: "JSON Lines" },
@@ -13,7 +12,6 @@ const shellWord = (path: string) => (/^[\w./-]+$/.test(path) ? path : `'${path.r
 export function ExportDialog({ onClose }: { onClose: () => void }) {
   const [format, setFormat] = useState<AuditFormat>("jsonl");
   const [path, setPath] = useState("");
-  const browse = useChooser(setPath, toastError);
   const exported = useAction("export_audit");
 
   if (exported.isSuccess) {
@@ -21,7 +19,7 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
     return (
       <Dialog key="done" title="Audit log exported" onClose={onClose} footer={<Button onClick={onClose}>Done</Button>}>
         <Callout tone="ok">
-          {entries.toLocaleString()} {entries === 1 ? "entry" : "entries"} written to {exported.variables.path}
+          {counted(entries, "entry", "entries")} written to {exported.variables.path}
         </Callout>
         <p>This checks the file offline:</p>
         <CodeBlock text={`studioctl audit verify ${shellWord(exported.variables.path)}`} />
@@ -30,30 +28,25 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
       </Dialog>
     );
   }
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!path.trim()} busy={exported.isPending}>
-        Export
-      </Button>
-    </>
-  );
   return (
-    <Dialog
+    <FormDialog
       title="Export the audit log"
       onClose={onClose}
       onSubmit={() => exported.mutate({ format, path: path.trim() })}
-      footer={footer}
+      submitLabel="Export"
+      disabled={!path.trim()}
+      busy={exported.isPending}
     >
       <SegmentedControl label="Format" value={format} options={FORMATS} onChange={setFormat} />
-      <Field label="File" hint="A full path. A file that is already there is replaced." error={exported.error?.message}>
-        <div className="row">
-          <TextInput mono value={path} placeholder={`/path/to/audit.${format}`} onChange={setPath} />
-          <Button busy={browse.isPending} onClick={() => browse.mutate({ newFile: `audit.${format}` })}>
-            Browse…
-          </Button>
-        </div>
-      </Field>
-    </Dialog>
+      <PathField
+        label="File"
+        hint="A full path. A file that is already there is replaced."
+        error={exported.error?.message}
+        placeholder={`/path/to/audit.${format}`}
+        wanted={{ newFile: `audit.${format}` }}
+        value={path}
+        onChange={setPath}
+      />
+    </FormDialog>
   );
 }

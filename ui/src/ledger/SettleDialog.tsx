@@ -1,24 +1,18 @@
 import { useState } from "react";
 import { type PaymentRow, useAction } from "../api";
-import { Button, Dialog, Field, formatMoney, TextInput } from "../components";
+import { Field, FormDialog, formatMoney, TextInput } from "../components";
 
 export function SettleDialog({ payment, onClose }: { payment: PaymentRow; onClose: () => void }) {
   const [spent, setSpent] = useState("");
   const settle = useAction("settle_hold", { onSuccess: onClose });
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!spent.trim()} busy={settle.isPending}>
-        Settle
-      </Button>
-    </>
-  );
   return (
-    <Dialog
+    <FormDialog
       title="Settle held money"
       onClose={onClose}
       onSubmit={() => settle.mutate({ paymentId: payment.id, spent })}
-      footer={footer}
+      submitLabel="Settle"
+      disabled={!spent.trim()}
+      busy={settle.isPending}
     >
       <p>
         <strong>{formatMoney(payment.amountUsd)}</strong> is held for <code>{payment.action}</code>, called by{" "}
@@ -31,6 +25,6 @@ export function SettleDialog({ payment, onClose }: { payment: PaymentRow; onClos
       >
         <TextInput inputMode="decimal" value={spent} onChange={setSpent} />
       </Field>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -6,6 +6,7 @@ import {
   Body,
   Button,
   Callout,
+  counted,
   EmptyState,
   Field,
   formatMoney,
@@ -16,7 +17,7 @@ import {
 } from "../components";
 import { HijackButton } from "../hijack/HijackButton";
 import { Link, navigate } from "../shell";
-import { clock, counted } from "./words";
+import { clock } from "./words";
 
 const RISKS: Record<RiskKind, string> = {
   aroundTheGuard: "Can get around the guard",

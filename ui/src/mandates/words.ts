@@ -1,5 +1,5 @@
 import type { LimitChange, MandateKind, MandateView, Terms, TokenForm } from "../api";
-import { formatDay, formatMoney, formatTime, formatTimeOfDay, shorten } from "../components";
+import { counted, formatDay, formatMoney, formatTime, formatTimeOfDay, shorten } from "../components";
 import { labelOf, limits } from "./limits";
 
 export const KINDS: Record<MandateKind, string> = {
@@ -10,7 +10,6 @@ export const KINDS: Record<MandateKind, string> = {
 export const FORMS: Record<TokenForm, string> = { v2: "v2", jwt: "JWT", v1: "v1", v1SnakeCase: "v1, snake case" };
 
 export const hasEnded = ({ state }: MandateView) => state === "expired" || state === "revoked";
-export const counted = (count: number, noun: string) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
 export function moneyIn(currency: string): (amount: number) => string {
   return currency === "USD" ? formatMoney : (amount) => `${amount.toLocaleString()} ${currency}`;

@@ -2,7 +2,7 @@ import "./sagas.css";
 import { Plus, Workflow } from "lucide-react";
 import { useState } from "react";
 import { useQueryOf } from "../api";
-import { Badge, Button, EmptyState, Header, IconButton, List, ListRow, Loaded, Panes } from "../components";
+import { Badge, Button, counted, EmptyState, Header, IconButton, List, ListRow, Loaded, Panes } from "../components";
 import { navigate, useParams } from "../shell";
 import { useWorkspace } from "../workspace/current";
 import { NewSagaDialog } from "./file/NewSagaDialog";
@@ -36,7 +36,7 @@ export function SagasScreen() {
               key={name}
               icon={Workflow}
               title={name}
-              detail={error ? `Line ${error.line}: ${error.message}` : `${steps} ${steps === 1 ? "step" : "steps"}`}
+              detail={error ? `Line ${error.line}: ${error.message}` : counted(steps, "step")}
               trailing={error && <Badge tone="refused">Broken</Badge>}
               selected={name === shown}
               onSelect={() => navigate({ screen: "sagas", file: name })}

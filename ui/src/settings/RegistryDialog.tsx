@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { type PinService, type RegistryEntry, type RegistryKeys, type RegistryView, useAction } from "../api";
-import { Button, Checkbox, type Choice, Dialog, ErrorNote, Field, Select, TextInput } from "../components";
+import { Checkbox, type Choice, Field, FormDialog, Select, TextInput } from "../components";
 import { toast } from "../shell";
 
 export const PIN_SERVICES: Record<PinService, string> = { kubo: "Kubo", pinata: "Pinata" };
@@ -24,18 +24,12 @@ export function RegistryDialog({ saved, onClose }: { saved?: RegistryView; onClo
   });
   const { pinning } = entry;
   const isBuiltIn = saved?.url === null;
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" busy={save.isPending}>
-        Save
-      </Button>
-    </>
-  );
   return (
-    <Dialog
+    <FormDialog
       title={saved ? `Edit ${isBuiltIn ? "the built-in hub" : saved.name}` : "Add a registry"}
-      footer={footer}
+      submitLabel="Save"
+      busy={save.isPending}
+      error={save.error}
       onSubmit={() => save.mutate({ entry, replaces: saved?.name, keys })}
       onClose={onClose}
     >
@@ -99,8 +93,7 @@ export function RegistryDialog({ saved, onClose }: { saved?: RegistryView; onClo
           onChange={(checksRevocations) => change({ checksRevocations })}
         />
       )}
-      <ErrorNote error={save.error} />
-    </Dialog>
+    </FormDialog>
   );
 }
 

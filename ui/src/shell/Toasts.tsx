@@ -1,7 +1,8 @@
 import { X } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { IconButton } from "../components/Button";
-import { sentence, type Tone, ToneIcon } from "../components/Status";
+import { type Tone, ToneIcon } from "../components/Status";
+import { sentence } from "../components/words";
 import { createStore, useStore } from "../state/store";
 
 type Toast = { message: string; tone: Tone };

@@ -9,6 +9,7 @@ import {
   Dialog,
   ErrorNote,
   Field,
+  FormDialog,
   SegmentedControl,
   TextArea,
   TextInput,
@@ -48,16 +49,16 @@ export function AddServersDialog({ onClose }: { onClose: () => void }) {
     review.reset();
     setWay(chosen);
   };
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!isFilled} busy={review.isPending}>
-        Review
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="Add servers" wide footer={footer} onSubmit={() => review.mutate({ text })} onClose={onClose}>
+    <FormDialog
+      title="Add servers"
+      wide
+      submitLabel="Review"
+      disabled={!isFilled}
+      busy={review.isPending}
+      onSubmit={() => review.mutate({ text })}
+      onClose={onClose}
+    >
       <div className="row">
         <SegmentedControl label="What to add" value={way} options={WAYS} onChange={choose} />
       </div>
@@ -80,7 +81,7 @@ export function AddServersDialog({ onClose }: { onClose: () => void }) {
         </Field>
       )}
       <p className="muted small">Nothing is saved or run until you have reviewed it.</p>
-    </Dialog>
+    </FormDialog>
   );
 }
 

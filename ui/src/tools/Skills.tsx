@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { type ProjectOverview, useAction } from "../api";
-import { Badge, Button, Dialog, ErrorNote, Field, Header, TextArea, TextInput } from "../components";
+import { Badge, Button, ErrorNote, Field, FormDialog, Header, TextArea, TextInput } from "../components";
 import { useFileText } from "../files/drafts";
 import { FileMenu, SaveProblem } from "../files/FileControls";
 import { navigate, useShortcut } from "../shell";
@@ -49,19 +49,18 @@ export function NewSkillDialog({ onClose }: { onClose: () => void }) {
       onClose();
     },
   });
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!name} busy={create.isPending}>
-        Create
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="New skill" footer={footer} onSubmit={() => create.mutate({ name, text: "" })} onClose={onClose}>
+    <FormDialog
+      title="New skill"
+      submitLabel="Create"
+      disabled={!name}
+      busy={create.isPending}
+      onSubmit={() => create.mutate({ name, text: "" })}
+      onClose={onClose}
+    >
       <Field label="Name" hint={`It becomes skills/${name || "NAME"}/SKILL.md.`} error={create.error?.message}>
         <TextInput placeholder="house-style" value={typed} onChange={setTyped} />
       </Field>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "react";
-import { type Starter, useAction, useChooser } from "../api";
-import { Button, type Choice, Dialog, Field, Select, TextInput } from "../components";
+import { type Starter, useAction } from "../api";
+import { type Choice, Field, FormDialog, PathField, Select } from "../components";
 import { navigate } from "../shell";
 import { followSwitch, useWorkspace } from "./current";
 
@@ -21,7 +21,6 @@ export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"
   const create = useAction("create_project", {
     onSuccess: () => onSuccess().then(() => navigate({ screen: "start" })),
   });
-  const browse = useChooser(setTyped);
   const creating = purpose === "create";
   const action = creating ? create : open;
 
@@ -32,34 +31,29 @@ export function ProjectDialog({ purpose, onClose }: { purpose: "open" | "create"
     if (creating) create.mutate({ path, starter });
     else open.mutate({ path });
   };
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" busy={action.isPending}>
-        {creating ? "Create project" : "Open project"}
-      </Button>
-    </>
-  );
   return (
-    <Dialog title={creating ? "Create a project" : "Open a folder"} onClose={onClose} onSubmit={submit} footer={footer}>
-      <div className="workspace-folder">
-        <Field
-          label="Folder"
-          hint={creating ? "It is made if it is not there. No file is overwritten." : "Opening a project runs nothing."}
-          error={partial ? "start the path with ~/ or /, or browse for it" : (action.error ?? browse.error)?.message}
-        >
-          <TextInput mono placeholder="~/my-agents" value={typed} onChange={setTyped} />
-        </Field>
-        <Button busy={browse.isPending} onClick={() => browse.mutate("folder")}>
-          Browse…
-        </Button>
-      </div>
+    <FormDialog
+      title={creating ? "Create a project" : "Open a folder"}
+      onClose={onClose}
+      onSubmit={submit}
+      submitLabel={creating ? "Create project" : "Open project"}
+      busy={action.isPending}
+    >
+      <PathField
+        label="Folder"
+        hint={creating ? "It is made if it is not there. No file is overwritten." : "Opening a project runs nothing."}
+        error={partial ? "start the path with ~/ or /, or browse for it" : action.error?.message}
+        placeholder="~/my-agents"
+        wanted="folder"
+        value={typed}
+        onChange={setTyped}
+      />
       {creating && (
         <Field label="Starter">
           <Select value={starter} options={STARTERS} onChange={setStarter} />
         </Field>
       )}
       <p className="muted small">Runs and served agents of the current project stop when you switch.</p>
-    </Dialog>
+    </FormDialog>
   );
 }

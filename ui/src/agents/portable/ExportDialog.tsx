@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { type AgentSummary, type ExportTarget, useAction, useQueryOf } from "../../api";
-import { Button, Dialog, ErrorNote, Loading, SegmentedControl } from "../../components";
+import { Button, Dialog, ErrorNote, FormDialog, Loading, PathField, SegmentedControl } from "../../components";
 import { askForKeys, askForTrust } from "../../workspace/Recoveries";
-import { CallerPicker, FolderField, WriteFailure } from "./fields";
+import { CallerPicker, WriteFailure } from "./fields";
 import { Caveats, Files, Written } from "./Outcome";
 
 const TARGETS = [
@@ -39,14 +39,6 @@ export function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose:
     );
   }
   const ready = !!folder.trim() && !plan.error;
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!ready} busy={write.isPending}>
-        Export
-      </Button>
-    </>
-  );
   const remedy =
     plan.error?.code === "untrusted" ? (
       <Button onClick={askForTrust}>Review</Button>
@@ -54,7 +46,15 @@ export function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose:
       plan.error?.code === "keys_unavailable" && <Button onClick={askForKeys}>Unlock</Button>
     );
   return (
-    <Dialog wide title={`Export ${title}`} onClose={onClose} onSubmit={() => ready && submit(false)} footer={footer}>
+    <FormDialog
+      wide
+      title={`Export ${title}`}
+      onClose={onClose}
+      onSubmit={() => ready && submit(false)}
+      submitLabel="Export"
+      disabled={!ready}
+      busy={write.isPending}
+    >
       <div className="row">
         <SegmentedControl
           label="Export as"
@@ -67,7 +67,8 @@ export function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose:
         />
       </div>
       <p className="muted">{ABOUT[target]} No key or other secret is written.</p>
-      <FolderField
+      <PathField
+        wanted="folder"
         label="Folder"
         hint="A full path, or one that starts at the project."
         value={folder}
@@ -88,6 +89,6 @@ export function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose:
       ) : (
         <Loading />
       )}
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,9 +1,9 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { useAction, type WrapFramework } from "../../api";
-import { Button, Dialog, Field, Select, TextInput } from "../../components";
+import { Button, Dialog, Field, FormDialog, PathField, Select, TextInput } from "../../components";
 import { navigate } from "../../shell";
-import { CallerPicker, FolderField, WriteFailure } from "./fields";
+import { CallerPicker, WriteFailure } from "./fields";
 import { Written } from "./Outcome";
 
 const FRAMEWORKS: Record<WrapFramework, { label: string; example: string; takes: string }> = {
@@ -68,17 +68,17 @@ export function WrapDialog({ onClose }: { onClose: () => void }) {
       </Dialog>
     );
   }
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!ready} busy={wrap.isPending}>
-        Add agent
-      </Button>
-    </>
-  );
   const { example, takes } = FRAMEWORKS[framework];
   return (
-    <Dialog wide title="Bring your agent" onClose={onClose} onSubmit={() => ready && submit(false)} footer={footer}>
+    <FormDialog
+      wide
+      title="Bring your agent"
+      onClose={onClose}
+      onSubmit={() => ready && submit(false)}
+      submitLabel="Add agent"
+      disabled={!ready}
+      busy={wrap.isPending}
+    >
       <p className="muted">
         Writes a short script that serves your Python agent through the official SDK, and adds it to this project. Your
         code is not changed or run.
@@ -102,7 +102,8 @@ export function WrapDialog({ onClose }: { onClose: () => void }) {
           <TextInput mono {...bind("model")} />
         </Field>
       )}
-      <FolderField
+      <PathField
+        wanted="folder"
         label="Folder of your code"
         hint="The script goes here. Left empty, the project."
         {...bind("folder")}
@@ -119,6 +120,6 @@ export function WrapDialog({ onClose }: { onClose: () => void }) {
         <TextInput {...bind("description")} />
       </Field>
       <CallerPicker value={callers} onChange={setCallers} />
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,22 +1,6 @@
-import { FileWarning, FolderOpen } from "lucide-react";
-import { type StudioError, useChooser, useQueryOf } from "../../api";
-import { Button, Callout, Checkbox, ErrorNote, Field, sentence, TextInput } from "../../components";
-
-type FolderProps = { label: string; hint: string; value: string; onChange: (folder: string) => void };
-
-export function FolderField({ label, hint, value, onChange }: FolderProps) {
-  const browse = useChooser(onChange);
-  return (
-    <div className="portable-folder">
-      <Field label={label} hint={hint} error={browse.error?.message}>
-        <TextInput mono value={value} onChange={onChange} />
-      </Field>
-      <Button icon={FolderOpen} onClick={() => browse.mutate("folder")}>
-        Browse
-      </Button>
-    </div>
-  );
-}
+import { FileWarning } from "lucide-react";
+import { type StudioError, useQueryOf } from "../../api";
+import { Button, Callout, Checkbox, ErrorNote, sentence } from "../../components";
 
 /** With nobody chosen, the user alone may call. */
 export function CallerPicker({ value, onChange }: { value: string[]; onChange: (callers: string[]) => void }) {

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAction, useQueryOf } from "../../api";
-import { Button, Callout, Dialog, ErrorNote, Field, Select } from "../../components";
+import { Callout, Field, FormDialog, Select } from "../../components";
 import { Link, navigate, toast } from "../../shell";
 
 export function AddSubAgentDialog({ did, title, onClose }: { did: string; title: string; onClose: () => void }) {
@@ -16,18 +16,13 @@ export function AddSubAgentDialog({ did, title, onClose }: { did: string; title:
     manifest && !remote && identity?.party.did !== did ? [{ value: name, label: manifest.name }] : [],
   );
   const parent = chosen ?? parents[0]?.value;
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!parent} busy={add.isPending}>
-        Add
-      </Button>
-    </>
-  );
   return (
-    <Dialog
+    <FormDialog
       title="Add as sub-agent"
-      footer={footer}
+      submitLabel="Add"
+      disabled={!parent}
+      busy={add.isPending}
+      error={add.error}
       onSubmit={() => parent && add.mutate({ did, parent })}
       onClose={onClose}
     >
@@ -44,7 +39,6 @@ export function AddSubAgentDialog({ did, title, onClose }: { did: string; title:
           This project has no other agent that runs here. <Link to={{ screen: "agents" }}>Make one</Link> first.
         </Callout>
       )}
-      <ErrorNote error={add.error} />
-    </Dialog>
+    </FormDialog>
   );
 }

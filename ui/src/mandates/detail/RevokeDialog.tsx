@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { type MandateView, useAction } from "../../api";
-import { Checkbox, ConfirmDialog } from "../../components";
-import { counted, hasEnded } from "../words";
+import { Checkbox, ConfirmDialog, counted } from "../../components";
+import { hasEnded } from "../words";
 
 export function RevokeDialog({ id, mandates, onClose }: { id: string; mandates: MandateView[]; onClose: () => void }) {
   const [publishes, setPublishes] = useState(false);

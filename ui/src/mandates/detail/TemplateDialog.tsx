@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAction } from "../../api";
-import { Button, Dialog, Field, TextInput } from "../../components";
+import { Field, FormDialog, TextInput } from "../../components";
 import { toast } from "../../shell";
 
 export function TemplateDialog({ id, onClose }: { id: string; onClose: () => void }) {
@@ -11,16 +11,15 @@ export function TemplateDialog({ id, onClose }: { id: string; onClose: () => voi
       onClose();
     },
   });
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!name.trim()} busy={save.isPending}>
-        Save template
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="Save as a template" onClose={onClose} onSubmit={() => save.mutate({ name, id })} footer={footer}>
+    <FormDialog
+      title="Save as a template"
+      onClose={onClose}
+      onSubmit={() => save.mutate({ name, id })}
+      submitLabel="Save template"
+      disabled={!name.trim()}
+      busy={save.isPending}
+    >
       <Field
         label="Name"
         hint="Its limits and lifetime go, unsigned, into the project's mandates folder."
@@ -28,6 +27,6 @@ export function TemplateDialog({ id, onClose }: { id: string; onClose: () => voi
       >
         <TextInput value={name} placeholder="weekend-trip" onChange={setName} />
       </Field>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,6 +1,5 @@
 import { useMemo, useState } from "react";
-import { Badge, Button, Checkbox, Section } from "../../components";
-import { counted } from "../../mandates/words";
+import { Badge, Button, Checkbox, counted, Section } from "../../components";
 import { describeStep } from "../trace/describe";
 import type { Step, Trace } from "../trace/Trace";
 import { align, contentOf, type Pair } from "./align";

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { type MandateProposal, type Terms, useAction, useQueryOf } from "../../api";
-import { Button, Callout, Details, Dialog, ErrorNote, Field, Loaded, TextInput } from "../../components";
+import { Button, Callout, counted, Details, Dialog, ErrorNote, Field, Loaded, TextInput } from "../../components";
 import { limits } from "../../mandates/limits";
-import { counted, limitInWords } from "../../mandates/words";
+import { limitInWords } from "../../mandates/words";
 import { navigate, toast } from "../../shell";
 
 /** The narrowest mandate that would have allowed these runs. */

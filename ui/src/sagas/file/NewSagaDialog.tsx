@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAction } from "../../api";
-import { Button, Dialog, Field, TextInput } from "../../components";
+import { Field, FormDialog, TextInput } from "../../components";
 import { navigate } from "../../shell";
 
 const OUTLINE = `# yaml-language-server: $schema=../.schemas/saga.json
@@ -24,19 +24,18 @@ export function NewSagaDialog({ onClose }: { onClose: () => void }) {
       onClose();
     },
   });
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!name} busy={create.isPending}>
-        Create saga
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="New saga" onClose={onClose} onSubmit={() => create.mutate({ name, text: OUTLINE })} footer={footer}>
+    <FormDialog
+      title="New saga"
+      onClose={onClose}
+      onSubmit={() => create.mutate({ name, text: OUTLINE })}
+      submitLabel="Create saga"
+      disabled={!name}
+      busy={create.isPending}
+    >
       <Field label="Name" hint={`Saved as sagas/${name || "…"}.yaml.`} error={create.error?.message}>
         <TextInput value={typed} onChange={setTyped} />
       </Field>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -29,7 +29,6 @@ export function SagaFile({ name, projectPath }: { name: string; projectPath: str
   const close = () => setDialog(undefined);
   const obstacle = !graph ? "Fix its errors first" : dirty ? "Save it first" : undefined;
   useShortcut({ label: "Save the saga", shortcut: "save", run: source.save });
-  useShortcut({ label: "Run the saga", shortcut: "run", enabled: !obstacle, run: () => setDialog("run") });
 
   const starting = (how: "run" | "rehearse") => ({
     disabled: !!obstacle,
@@ -44,10 +43,16 @@ export function SagaFile({ name, projectPath }: { name: string; projectPath: str
             Save
           </Button>
         )}
-        <Button icon={FlaskConical} {...starting("rehearse")}>
+        <Button icon={FlaskConical} command="Rehearse the saga" {...starting("rehearse")}>
           Rehearse
         </Button>
-        <Button icon={Play} variant={dirty ? "default" : "primary"} shortcut="run" {...starting("run")}>
+        <Button
+          icon={Play}
+          variant={dirty ? "default" : "primary"}
+          command="Run the saga"
+          shortcut="run"
+          {...starting("run")}
+        >
           Run
         </Button>
         <FileMenu source={source} />

@@ -1,6 +1,6 @@
 import { Zap } from "lucide-react";
 import { type SagaGraph, type SagaRehearsal, useAction } from "../../api";
-import { Button, Callout, Dialog, ErrorNote, Field, TextInput } from "../../components";
+import { Callout, Field, FormDialog, TextInput } from "../../components";
 import { navigate, useDraft } from "../../shell";
 import type { Faults } from "../design/Design";
 import { MandatePicker, useLiveMandates } from "./MandatePicker";
@@ -34,16 +34,16 @@ export function StartDialog({ file, graph, faults, onRehearsed, onClose }: Props
     const inputs = Object.fromEntries([...typed].filter(([name, text]) => text && name in graph.inputs));
     action.mutate({ request: { file, mandate: mandate?.id, inputs, faults: Object.fromEntries(faulty) } });
   };
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!mandates} busy={action.isPending}>
-        {onRehearsed ? "Rehearse the saga" : "Run the saga"}
-      </Button>
-    </>
-  );
   return (
-    <Dialog title={`${onRehearsed ? "Rehearse" : "Run"} ${file}`} onClose={onClose} onSubmit={submit} footer={footer}>
+    <FormDialog
+      title={`${onRehearsed ? "Rehearse" : "Run"} ${file}`}
+      onClose={onClose}
+      onSubmit={submit}
+      submitLabel={onRehearsed ? "Rehearse the saga" : "Run the saga"}
+      disabled={!mandates}
+      busy={action.isPending}
+      error={action.error}
+    >
       {onRehearsed && <p className="muted">A rehearsal sends nothing and spends nothing.</p>}
       <MandatePicker mandates={mandates ?? []} chosen={mandate} onChoose={setMandateId} />
       {Object.entries(graph.inputs).map(([name, usual]) => (
@@ -60,7 +60,6 @@ export function StartDialog({ file, graph, faults, onRehearsed, onClose }: Props
           The providers are real, and so is what they do.
         </Callout>
       )}
-      <ErrorNote error={action.error} />
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAction, useQueryOf } from "../../api";
-import { Button, Dialog, Field, Select, TextInput } from "../../components";
+import { Field, FormDialog, Select, TextInput } from "../../components";
 import { navigate } from "../../shell";
 
 const REMOTE = "/remote";
@@ -21,16 +21,15 @@ export function NewSuiteDialog({ taken, onClose }: { taken: string[]; onClose: (
     },
   });
   const options = [...agents.map((value) => ({ value, label: value })), { value: REMOTE, label: "A remote agent" }];
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!name || !agent} busy={create.isPending}>
-        Create suite
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="New suite" onClose={onClose} onSubmit={() => create.mutate({ name, agent })} footer={footer}>
+    <FormDialog
+      title="New suite"
+      onClose={onClose}
+      onSubmit={() => create.mutate({ name, agent })}
+      submitLabel="Create suite"
+      disabled={!name || !agent}
+      busy={create.isPending}
+    >
       <Field label="Agent" hint="To test a saga, write saga: NAME in place of the agent once the suite is made.">
         <Select value={choice} options={options} onChange={setPicked} />
       </Field>
@@ -42,6 +41,6 @@ export function NewSuiteDialog({ taken, onClose }: { taken: string[]; onClose: (
       <Field label="Name" hint={`Saved as tests/${name || "…"}.yaml.`} error={create.error?.message}>
         <TextInput value={shownName} onChange={setTyped} />
       </Field>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,7 +1,7 @@
 import { useState } from "react";
-import { type TestReportFormat, type TestRunSummary, useAction, useChooser } from "../../api";
-import { Button, Dialog, Field, formatTime, SegmentedControl, TextInput } from "../../components";
-import { toast, toastError } from "../../shell";
+import { type TestReportFormat, type TestRunSummary, useAction } from "../../api";
+import { FormDialog, formatTime, PathField, SegmentedControl } from "../../components";
+import { toast } from "../../shell";
 import { notesOf, outcomeOf } from "../words";
 
 const FORMATS = [
@@ -15,45 +15,34 @@ export function ReportDialog({ run, onClose }: { run: TestRunSummary; onClose: (
   const [paths, setPaths] = useState(FILE_NAMES);
   const path = paths[format].trim();
   const setPath = (typed: string) => setPaths({ ...paths, [format]: typed });
-  const browse = useChooser(setPath, toastError);
   const save = useAction("save_test_report", {
     onSuccess: (saved) => {
       toast(`Saved ${saved}`);
       onClose();
     },
   });
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!path} busy={save.isPending}>
-        Save
-      </Button>
-    </>
-  );
   return (
-    <Dialog
+    <FormDialog
       title="Save a report"
       onClose={onClose}
       onSubmit={() => save.mutate({ id: run.id, format, path })}
-      footer={footer}
+      submitLabel="Save"
+      disabled={!path}
+      busy={save.isPending}
     >
       <p>
         Of the run of {run.suites.join(", ")} on {formatTime(run.startedAt)}:{" "}
         {[outcomeOf(run), ...notesOf(run)].join(", ")}.
       </p>
       <SegmentedControl label="Format" value={format} options={FORMATS} onChange={setFormat} />
-      <Field
+      <PathField
         label="File"
         hint="In the project, unless it is a full path. A file that is already there is replaced."
         error={save.error?.message}
-      >
-        <div className="row">
-          <TextInput mono value={paths[format]} onChange={setPath} />
-          <Button busy={browse.isPending} onClick={() => browse.mutate({ newFile: FILE_NAMES[format] })}>
-            Browse…
-          </Button>
-        </div>
-      </Field>
-    </Dialog>
+        wanted={{ newFile: FILE_NAMES[format] }}
+        value={paths[format]}
+        onChange={setPath}
+      />
+    </FormDialog>
   );
 }
