@@ -11,7 +11,7 @@ export function useModal(onClose: () => void) {
     const dialog = ref.current;
     dialog?.showModal();
     const first = (selector: string) => dialog?.querySelector<HTMLElement>(selector);
-    (first(":is(input, textarea, select):enabled") ?? first("[data-cancel]"))?.focus();
+    (first("[data-first]") ?? first(":is(input, textarea, select):enabled") ?? first("[data-cancel]"))?.focus();
     return () => dialog?.close();
   }, []);
   const onCancel = (event: SyntheticEvent) => {

@@ -28,7 +28,7 @@ export function ExportDialog({ agent, onClose }: { agent: AgentSummary; onClose:
 
   if (write.data) {
     const done = (
-      <Button variant="primary" autoFocus onClick={onClose}>
+      <Button variant="primary" data-first onClick={onClose}>
         Done
       </Button>
     );

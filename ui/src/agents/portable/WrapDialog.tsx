@@ -56,7 +56,9 @@ export function WrapDialog({ onClose }: { onClose: () => void }) {
     const { agent, generated } = wrap.data;
     const next = (
       <>
-        <Button onClick={onClose}>Done</Button>
+        <Button data-first onClick={onClose}>
+          Done
+        </Button>
         <Button variant="primary" icon={Play} onClick={() => navigate({ screen: "playground", agent })}>
           Try in playground
         </Button>

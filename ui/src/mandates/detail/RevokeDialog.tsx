@@ -5,12 +5,34 @@ import { hasEnded } from "../words";
 
 export function RevokeDialog({ id, mandates, onClose }: { id: string; mandates: MandateView[]; onClose: () => void }) {
   const [publishes, setPublishes] = useState(false);
-  const revoke = useAction(publishes ? "publish_revocation" : "revoke_mandate", { onSuccess: onClose });
+  const [hasFailed, setFailed] = useState(false);
+  const revoke = useAction(publishes ? "publish_revocation" : "revoke_mandate", {
+    onSuccess: onClose,
+    onError: () => setFailed(true),
+  });
   const mandate = mandates.find((mandate) => mandate.id === id);
   // Parents are listed before their children.
   const ending = new Set([id]);
   for (const other of mandates) if (ending.has(other.parentId ?? "") && !hasEnded(other)) ending.add(other.id);
   const below = ending.size - 1;
+  if (hasFailed && publishes && mandate?.state === "revoked") {
+    return (
+      <ConfirmDialog
+        title="Revoked here only"
+        confirmLabel="Tell the registry"
+        busy={revoke.isPending}
+        error={revoke.error}
+        onConfirm={() => revoke.mutate({ id })}
+        onClose={onClose}
+      >
+        <p className="card">{mandate.sentence}</p>
+        <p>
+          Servers elsewhere may still accept it. You can also tell the registry later, from Revocation status in the
+          Hub.
+        </p>
+      </ConfirmDialog>
+    );
+  }
   return (
     <ConfirmDialog
       danger
