@@ -29,6 +29,7 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
     /URL=(\S+) AROHA_IPFS_GATEWAY=(\S+)/,
   );
   assert.equal(new URL(registry).hostname, "127.0.0.1");
+  await app.screenshot("hub-empty");
 
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -44,11 +45,13 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
   await app.fill("Port", port);
   await app.click("Start serving");
   await app.find({ role: "alert", name: "Choose the token" });
+  await app.screenshot("hub-serve");
   await app.fill("Bearer token", "let-me-in");
   await app.click("Start serving");
   await app.find({ role: "button", name: `Copy ${url}` });
   assert.equal((await run("guess")).status, 401);
   assert.match(await (await run("let-me-in")).text(), /cheapest flight to Auckland/);
+  await app.screenshot("hub-serving");
 
   assert.equal(await app.value({ label: "Endpoint" }), url);
   await app.click("Review and publish");
@@ -56,12 +59,15 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
   const bytes = await app.execute((shown) => shown.textContent, await app.find({ css: "dialog pre" }));
   const cid = (await app.text({ role: "button", name: "Copy Qm" })).trim();
   assert.doesNotMatch(bytes, /systemPrompt|script"/);
+  await app.screenshot("publish-review");
   await app.click("Publish");
   await app.find({ text: "Verified" });
   assert.equal(await (await fetch(`${gateway}/${cid}`)).text(), bytes);
+  await app.screenshot("hub-agent");
 
   await app.click("Add as sub-agent");
   await app.select("The agent that will call it", "Hotel");
+  await app.screenshot("hub-sub-agent");
   await app.click("Add");
   await app.find({ text: "Added Flights as a sub-agent" });
   assert.match((await app.call("agent_source", { name: "hotel" })).text, /"id": "agent:did:aroha:z/);
@@ -75,6 +81,7 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
   await app.fill("Share with", createHash("sha256").update("their key").digest("hex"));
   await app.click("Share");
   await app.find({ role: "button", name: "Stop sharing" });
+  await app.screenshot("hub-private");
   const record = `${registry}/v1/agents/${JSON.parse(bytes).did}`;
   const statusFor = async (key) => (await fetch(record, { headers: { authorization: `Bearer ${key}` } })).status;
   assert.deepEqual([await statusFor("their key"), await statusFor("another")], [200, 404]);
@@ -127,7 +134,9 @@ windowTest("an agent is served, published and withdrawn, and settings take effec
   assert.match(await app.text({ css: "dialog pre" }), /systemPrompt/);
   await app.find({ role: "button", name: "Skip the endpoint check" });
   assert.deepEqual(await app.all({ role: "button", name: "Publish" }), []);
+  await app.screenshot("publish-refused");
   await app.click("Cancel");
   await app.click({ role: "tab", name: "Registry" });
   await app.find({ role: "button", name: "Change registry" });
+  await app.screenshot("hub-unreachable");
 });

@@ -23,14 +23,14 @@ const TABS = [
   { value: "own", label: "Your project" },
 ] as const;
 
-/** An empty name opens the tab on its first agent. */
-const showOwn = () => navigate({ screen: "hub", agent: "" });
+/** An empty name opens the tab on the first of that kind. */
+const showOwn = (kind?: RecordKind) => navigate({ screen: "hub", kind, agent: "" });
 
 export function HubScreen() {
   const { agent, did, kind = "agent" } = useParams("hub");
   const [checking, setChecking] = useState(false);
   useShortcut({ label: "Ask the registry whether a mandate is revoked", run: () => setChecking(true) });
-  useShortcut({ label: "Serve or publish", run: showOwn });
+  useShortcut({ label: "Serve or publish", run: () => showOwn() });
   const own = agent !== undefined;
   const tabs = (
     <Tabs
@@ -60,9 +60,30 @@ export function HubScreen() {
   );
 }
 
+const HOMES: Record<RecordKind, { find: string; none: string; publish: string; about: string }> = {
+  agent: {
+    find: "Find an agent, or publish your own",
+    none: "Nothing is published here yet",
+    publish: "Serve and publish an agent",
+    about: "A published agent can be found by its DID, checked against its key, and called by any Aroha client.",
+  },
+  mcp: {
+    find: "Find an MCP server, or publish your own",
+    none: "No MCP server is published here yet",
+    publish: "Publish an MCP server",
+    about: "Its record lists its tools, and where callers can reach it.",
+  },
+  skill: {
+    find: "Find a skill, or publish your own",
+    none: "No skill is published here yet",
+    publish: "Publish a skill",
+    about: "Its record holds its instructions, for any agent to take up.",
+  },
+};
+
 function RegistryHome({ kind, onCheck }: { kind: RecordKind; onCheck: () => void }) {
-  const { agents, text } = useHubSearch(kind);
-  const isEmpty = kind === "agent" && agents.data?.total === 0 && !text;
+  const { agents, query, text } = useHubSearch(kind);
+  const { find, none, publish, about } = HOMES[kind];
   return (
     <>
       <Header title="Hub">
@@ -73,14 +94,14 @@ function RegistryHome({ kind, onCheck }: { kind: RecordKind; onCheck: () => void
       <Body narrow>
         <EmptyState
           icon={Globe}
-          title={isEmpty ? "Nothing is published here yet" : "Find an agent, or publish your own"}
+          title={query.data?.total === 0 && !text ? none : find}
           action={
-            <Button variant="primary" onClick={showOwn}>
-              Serve and publish an agent
+            <Button variant="primary" onClick={() => showOwn(kind)}>
+              {publish}
             </Button>
           }
         >
-          A published agent can be found by its DID, checked against its key, and called by any Aroha client.
+          {about}
         </EmptyState>
         {agents.data && !agents.error && <RegistryAddress found={agents.data} />}
       </Body>

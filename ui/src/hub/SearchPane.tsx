@@ -73,7 +73,7 @@ export function SearchPane({ kind, selected }: { kind: RecordKind; selected?: st
           <TextInput
             ref={input}
             aria-label="Search the registry"
-            placeholder="Name, capability or DID"
+            placeholder={kind === "agent" ? "Name, capability or DID" : "Name or DID"}
             value={typed}
             onChange={setTyped}
           />

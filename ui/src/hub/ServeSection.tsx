@@ -4,7 +4,7 @@ import { AUTH_KINDS } from "../agents/auth";
 import { type AuthKind, type MandateView, type Serving, useAction, useQueryOf } from "../api";
 import { Badge, Button, Details, ErrorNote, Field, formatMoney, Id, Section, Select, TextInput } from "../components";
 import { ConformanceButton } from "../conformance/ConformanceButton";
-import { Link, useDraft } from "../shell";
+import { Link, useDraft, useShortcut } from "../shell";
 
 const ADMITS: Record<AuthKind, string> = {
   "aroha-sig": "Admits identities you trust, and holders of a chain from a person you trust.",
@@ -36,6 +36,8 @@ export function ServeSection({ name, did, statedAuth, serving }: Props) {
 function Served({ serving, mandate }: { serving: Serving; mandate?: MandateView }) {
   const stop = useAction("stop_serving");
   const id = serving.mandateId;
+  const stopIt = () => stop.mutate({ agent: serving.agent });
+  useShortcut({ label: "Stop serving", shortcut: "stop", run: stopIt });
   return (
     <div className="card stack">
       <Details
@@ -52,7 +54,7 @@ function Served({ serving, mandate }: { serving: Serving; mandate?: MandateView 
       />
       <ErrorNote error={stop.error} />
       <div className="row wrap">
-        <Button icon={Square} busy={stop.isPending} onClick={() => stop.mutate({ agent: serving.agent })}>
+        <Button icon={Square} busy={stop.isPending} shortcut="stop" onClick={stopIt}>
           Stop serving
         </Button>
         <ConformanceButton url={serving.url} inPalette />
@@ -84,13 +86,15 @@ function ServeForm({ name, statedAuth, held }: { name: string; statedAuth: AuthK
     bearer: auth === "bearer" ? bearer : undefined,
     mandate: form.mandate || undefined,
   };
+  const start = () => badPort || serve.mutate({ request });
+  useShortcut({ label: "Start serving", run: start });
 
   return (
     <form
       className="card stack"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!badPort) serve.mutate({ request });
+        start();
       }}
     >
       <div className="columns">

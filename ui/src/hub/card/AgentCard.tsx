@@ -84,7 +84,7 @@ function Record({ record, manifest }: { record: RegistryRecord; manifest: unknow
 
 function Standing({ record: { did, reputationScore } }: { record: RegistryRecord }) {
   const own = useQueryOf("reputation", { who: did }, ["sagas"]).data;
-  const score = (value: number) => `${value} of 10000`;
+  const score = (value: number) => `${value.toLocaleString("en-US")} of 10,000`;
   const dealings = own && own.committed + own.compensated + own.failed;
   return (
     <Section title="Reputation" actions={<ConformanceButton url={did} variant="ghost" inPalette />}>

@@ -17,8 +17,7 @@ type Props = {
 
 export function OwnerSection({ kind, did, title, visibility, canRotate = false }: Props) {
   const [confirming, setConfirming] = useState<"withdraw" | "rotate" | RecordVisibility>();
-  const close = () => setConfirming(undefined);
-  const show = useAction("set_visibility", { onSuccess: close });
+  const show = useAction("set_visibility", { onSuccess: () => setConfirming(undefined) });
   const withdraw = useAction("withdraw", {
     onSuccess: (outcome) => {
       navigate({ screen: "hub", kind }, { replace: true });
@@ -27,15 +26,27 @@ export function OwnerSection({ kind, did, title, visibility, canRotate = false }
   });
   const rotate = useAction("rotate_registered_key", {
     onSuccess: () => {
-      close();
+      setConfirming(undefined);
       toast(`${title} has a new key`, "ok");
     },
   });
+  const close = () => {
+    setConfirming(undefined);
+    for (const action of [show, withdraw, rotate]) action.reset();
+  };
   useShortcut({ label: "Withdraw from the registry", run: () => setConfirming("withdraw") });
   useShortcut({ label: "Rotate its key at the registry", run: () => setConfirming("rotate"), enabled: canRotate });
   // Arrow keys move through the choices, and must not expose a private record on the way.
   const choose = (next: RecordVisibility) =>
     visibility === "private" ? setConfirming(next) : show.mutate({ kind, did, visibility: next });
+  const showing = (next: RecordVisibility) => ({
+    label: `Make the record ${next}`,
+    run: () => choose(next),
+    enabled: !!visibility && visibility !== next,
+  });
+  useShortcut(showing("public"));
+  useShortcut(showing("unlisted"));
+  useShortcut(showing("private"));
   const opening = confirming === "public" || confirming === "unlisted" ? confirming : undefined;
 
   return (

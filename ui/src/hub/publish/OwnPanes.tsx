@@ -7,7 +7,7 @@ import { PublishSection } from "./PublishSection";
 
 type Props = { kind: RecordKind; name: string };
 
-function useOwnAgents(name: string) {
+function useOwn(kind: RecordKind, name: string) {
   const project = useQueryOf("project", {}, ["project", "identities"]);
   const serving = useQueryOf("serving", {}, ["serving"]);
   const servingOf = (agent: string) => serving.data?.find((served) => served.agent === agent);
@@ -19,11 +19,12 @@ function useOwnAgents(name: string) {
     ]),
   ];
   const summaries = new Map(project.data?.agents.map((agent) => [agent.name, agent]));
-  return { project, names, summaries, servingOf, selected: name || names[0] };
+  const ofKind = { agent: names, mcp: project.data?.servers, skill: project.data?.skills }[kind];
+  return { project, names, summaries, servingOf, selected: name || ofKind?.[0] };
 }
 
 export function OwnList({ kind, name }: Props) {
-  const { project, names, summaries, servingOf, selected } = useOwnAgents(name);
+  const { project, names, summaries, servingOf, selected } = useOwn(kind, name);
   const row = (of: RecordKind, agent: string) => ({
     selected: of === kind && agent === selected,
     onSelect: () => navigate({ screen: "hub", kind: of, agent }),
@@ -51,17 +52,8 @@ export function OwnList({ kind, name }: Props) {
 }
 
 export function OwnItem({ kind, name }: Props) {
-  const { project, names, summaries, servingOf, selected } = useOwnAgents(name);
-  if (kind !== "agent") {
-    return (
-      <>
-        <Header title={name} detail={kind === "mcp" ? "MCP server" : "Skill"} />
-        <Body narrow>
-          <PublishSection key={kind + name} kind={kind} name={name} />
-        </Body>
-      </>
-    );
-  }
+  const { project, names, summaries, servingOf, selected } = useOwn(kind, name);
+  if (kind !== "agent") return <Loaded query={project}>{() => <OwnResource kind={kind} name={selected} />}</Loaded>;
   return (
     <Loaded query={project}>
       {() =>
@@ -81,6 +73,34 @@ export function OwnItem({ kind, name }: Props) {
   );
 }
 
+function OwnResource({ kind, name }: { kind: "mcp" | "skill"; name?: string }) {
+  if (name) {
+    return (
+      <>
+        <Header title={name} detail={kind === "mcp" ? "MCP server" : "Skill"} />
+        <Body narrow>
+          <PublishSection key={kind + name} kind={kind} name={name} />
+        </Body>
+      </>
+    );
+  }
+  const openTools = <Button onClick={() => navigate({ screen: "tools" })}>Open Tools</Button>;
+  return (
+    <>
+      <Header title="Hub" />
+      {kind === "mcp" ? (
+        <EmptyState icon={Plug} title="This project has no MCP server" action={openTools}>
+          Add one under Tools, and it can be published from here.
+        </EmptyState>
+      ) : (
+        <EmptyState icon={BookOpen} title="This project has no skill">
+          Write its instructions in <code>skills/NAME/SKILL.md</code>, and it can be published from here.
+        </EmptyState>
+      )}
+    </>
+  );
+}
+
 function OwnAgent({ name, agent, serving }: { name: string; agent?: AgentSummary; serving?: Serving }) {
   const statedAuth = agent?.manifest?.auth?.type ?? "aroha-sig";
   return (
@@ -94,7 +114,12 @@ function OwnAgent({ name, agent, serving }: { name: string; agent?: AgentSummary
         {(serving || !agent?.remote) && (
           <ServeSection name={name} did={agent?.identity?.party.did} statedAuth={statedAuth} serving={serving} />
         )}
-        <PublishSection kind="agent" name={name} knownEndpoint={serving?.url ?? agent?.manifest?.endpoint} />
+        <PublishSection
+          kind="agent"
+          name={name}
+          title={agent?.manifest?.name}
+          knownEndpoint={serving?.url ?? agent?.manifest?.endpoint}
+        />
       </Body>
     </>
   );

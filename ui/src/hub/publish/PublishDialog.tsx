@@ -1,4 +1,5 @@
 import { CircleMinus, LoaderCircle, type LucideIcon, Square, TriangleAlert } from "lucide-react";
+import { useState } from "react";
 import {
   call,
   type PreviousVersion,
@@ -42,26 +43,35 @@ const LINE_TONES = { kept: undefined, removed: "refused", added: "ok" };
 const reveal = (node: HTMLElement | null) => node?.scrollIntoView();
 
 type Props = {
+  title: string;
   request: PublishRequest;
   preview: PublishPreview;
   onReview: (changes?: Partial<PublishRequest>) => void;
   onClose: () => void;
 };
 
-export function PublishDialog({ request, preview, onReview, onClose }: Props) {
+export function PublishDialog({ title, request, preview, onReview, onClose }: Props) {
   const { did, cid, text, checks, previous, unfinished, visibility } = preview;
   const registry = preview.registry.name;
   const step = useQueryOf("publishing_step", { registry, did }, ["settings"]).data;
   const publish = useAction("publish", {
     onSuccess: () => {
       navigate({ screen: "hub", kind: request.kind, did });
-      toast(`Published ${request.name}`, "ok");
+      toast(`Published ${title}`, "ok");
     },
   });
   const failed = checks.filter(({ status }) => status === "failed");
   const isStale = failed.length > 0 || publish.error?.code === "conflict";
-  const maySkip = failed.some(({ title }) => title === "Endpoint") && !request.skipEndpointCheck;
-  const stop = () => call("stop_publishing", {});
+  const maySkip = failed.some((check) => check.title === "Endpoint") && !request.skipEndpointCheck;
+  const [isStopped, setStopped] = useState(false);
+  const start = () => {
+    setStopped(false);
+    publish.mutate({ registry, request, cid });
+  };
+  const stop = () => {
+    setStopped(true);
+    void call("stop_publishing", {});
+  };
 
   const footer = publish.isPending ? (
     <>
@@ -81,7 +91,7 @@ export function PublishDialog({ request, preview, onReview, onClose }: Props) {
           Check again
         </Button>
       ) : (
-        <Button key="publish" variant="primary" onClick={() => publish.mutate({ registry, request, cid })}>
+        <Button key="publish" variant="primary" onClick={start}>
           {publish.error || unfinished ? "Publish again" : "Publish"}
         </Button>
       )}
@@ -89,14 +99,18 @@ export function PublishDialog({ request, preview, onReview, onClose }: Props) {
   );
   return (
     <Dialog
-      title={failed.length > 0 ? `${request.name} cannot be published yet` : `Publish ${request.name}?`}
+      title={failed.length > 0 ? `${title} cannot be published yet` : `Publish ${title}?`}
       wide
       footer={footer}
       onClose={publish.isPending ? stop : onClose}
     >
       {publish.error && (
         <div ref={reveal}>
-          <ErrorNote error={publish.error} />
+          {isStopped ? (
+            <Callout>Stopped{step && ` while ${DOING[step]}`}. Publish again to finish.</Callout>
+          ) : (
+            <ErrorNote error={publish.error} />
+          )}
         </div>
       )}
       {unfinished && publish.isIdle && (
@@ -140,7 +154,7 @@ function Checks({ checks }: { checks: PublishCheck[] }) {
           <li key={title}>
             <Badge {...look}>{word}</Badge>
             <strong>{title}</strong>
-            <span className={status === "failed" ? undefined : "muted"}>{detail}</span>
+            <span className={status === "failed" ? undefined : "muted"}>{sentence(detail)}</span>
           </li>
         );
       })}

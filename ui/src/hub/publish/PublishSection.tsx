@@ -30,9 +30,9 @@ const KEPT: Choice<RecordVisibility | ""> = { value: "", label: "As it was, or e
 type Form = Omit<PublishRequest, "kind" | "name">;
 const BLANK: Form = { includePrompt: false, checkConformance: false, skipEndpointCheck: false };
 
-type Props = { kind: RecordKind; name: string; knownEndpoint?: string };
+type Props = { kind: RecordKind; name: string; title?: string; knownEndpoint?: string };
 
-export function PublishSection({ kind, name, knownEndpoint }: Props) {
+export function PublishSection({ kind, name, title = name, knownEndpoint }: Props) {
   const [form, setForm] = useDraft(`hub:publish:${kind}:${name}`, BLANK);
   const change = (changes: Partial<Form>) => setForm({ ...form, ...changes });
   const preview = useAction("preview_publication");
@@ -139,6 +139,7 @@ export function PublishSection({ kind, name, knownEndpoint }: Props) {
       </form>
       {preview.isSuccess && (
         <PublishDialog
+          title={title}
           request={preview.variables.request}
           preview={preview.data}
           onReview={review}
