@@ -54,6 +54,7 @@ windowTest("the ledger shows spending, settles a hold and exports a log that ver
   await app.fill("How much", "41");
   await app.click("Settle");
   await app.find({ role: "alert" });
+  await app.screenshot("ledger-settle");
   await app.fill("How much", "$12.50");
   await app.click("Settle");
   await app.find({ text: "$192.50" });
@@ -64,6 +65,7 @@ windowTest("the ledger shows spending, settles a hold and exports a log that ver
   await app.goTo("Ledger");
   await app.click({ role: "radio", name: "Audit log" });
   await app.find({ role: "row", name: "Released" });
+  await app.screenshot("ledger-audit");
   await app.click("Export audit log");
   await app.click({ role: "radio", name: "CSV" });
   await app.fill("File", join(app.desktop.home, "missing/audit.csv"));

@@ -23,6 +23,7 @@ windowTest("a person grants, delegates, questions and revokes on the canvas", as
   await app.fill("Budget", "$501");
   await app.find({ role: "alert", name: "the parent has $500 and this has $501" });
   assert.ok(await isDisabled(app, "Sign and delegate"));
+  await app.screenshot("mandates-too-much");
   await app.fill("Budget", "$200");
   await app.fill("Ask me above", "190");
   await app.find({ text: "up to $200, asking first above $190" });
@@ -41,6 +42,7 @@ windowTest("a person grants, delegates, questions and revokes on the canvas", as
     await app.find({ text: answer, within: { label: "The guard's answer" } });
   }
   await app.find({ text: "Denies", within: node("orchestrator lets flights") });
+  await app.screenshot("mandates-what-if");
   await app.click({ role: "tab", name: "Worst case" });
   await app.find({ text: "$200", within: { role: "region", name: "Most it can spend" } });
 
@@ -68,6 +70,7 @@ windowTest("a person grants, delegates, questions and revokes on the canvas", as
   await app.find({ text: "Expired", within: node("flights lets orchestrator") });
   await app.keys("ArrowUp", "ArrowUp", "r");
   await app.find({ text: "1 mandate delegated from it goes with it" });
+  await app.screenshot("mandates-revoke");
   await app.click("Revoke all 2");
   await app.find({ text: "Revoked", within: node("orchestrator lets flights") });
   await app.click("Fold ended");
@@ -97,6 +100,7 @@ windowTest("the inspector tells trusted, untrusted, expired and altered chains a
   await app.find({ role: "alert", name: "spendLimitUsd", within: { role: "region", name: "Link 2" } });
   await app.find({ label: "Signature: failed", within: { role: "region", name: "Link 2" } });
   await app.find({ label: "Signature: passed", within: { role: "region", name: "Link 1" } });
+  await app.screenshot("mandates-altered");
 
   await app.fill("Token", selfMade.chain);
   await app.find({ role: "heading", name: "Valid, but not trusted" });

@@ -17,6 +17,15 @@ async function show(app, screen) {
   await app.gone({ css: ".loading" });
 }
 
+async function command(app, words) {
+  await app.keys("Mod+k");
+  await app.fill({ css: "dialog input" }, words);
+  await app.find({ css: "[cmdk-item][aria-selected=true]", text: words });
+  await app.keys("Enter");
+}
+
+const focused = (app) => app.execute(() => document.activeElement.innerText.trim());
+
 async function fillExample(app) {
   await app.call("open_example");
   await app.call("create_identity", { identity: { name: "Traveller", human: true } });
@@ -51,7 +60,44 @@ windowTest("every screen passes the audit, empty in a small window and full in a
     await app.audit(`tour-full-${screen}`);
   }
 
+  await command(app, "Identities");
+  await app.find({ role: "heading", name: "Identities" });
   await app.keys("Mod+k");
-  await app.find(DIALOG);
+  await app.find({ role: "option", name: "Restore a backup", within: DIALOG });
   await app.audit("tour-palette");
+  await app.keys("Escape");
+
+  // A menu's item and a button both run from the palette, and the focus returns to where it was.
+  await app.click({ role: "option", name: "flights" });
+  for (const [words, title] of [
+    ["Rename", "Rename flights"],
+    ["New identity", "New identity"],
+  ]) {
+    await command(app, words);
+    await app.find({ role: "heading", name: title, within: DIALOG });
+    await app.keys("Escape");
+    await app.gone(DIALOG);
+    assert.match(await focused(app), /^flights/);
+  }
+  await app.keys("Tab");
+  assert.equal(await focused(app), "Make agent identities", "Tab leaves a list in one press");
+
+  await command(app, "Approvals");
+  await app.find({ role: "button", name: "Approve" });
+  await command(app, "Answer the approval");
+  assert.equal(await focused(app), "Reject");
+});
+
+windowTest("the audit names what it finds", async (app) => {
+  await app.find({ css: "main h1" });
+  await app.execute(() => {
+    document.querySelector(".body > div").innerHTML = `<button></button>
+      <p style="color: #333">Lost in the dark</p>
+      <p style="width: 20px; overflow: hidden; white-space: nowrap">Cut off</p>`;
+  });
+  await app.audit("planted");
+  const found = app.takeFlaws().join("\n");
+  for (const flaw of [/button-name.*<button>/, /color-contrast \(dark\).*Lost in the dark/, /text-spills: "Cut off"/]) {
+    assert.match(found, flaw);
+  }
 });

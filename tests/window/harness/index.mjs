@@ -30,7 +30,8 @@ export function windowTest(name, body, { keychain = "unlocked", registryUrl, env
       await app.open();
       await body(app, t);
       await app.assertNoPageErrors();
-      app.assertNoFlaws();
+      const flaws = app.takeFlaws();
+      assert.ok(flaws.length === 0, ["the audit found flaws", ...flaws].join("\n"));
     } catch (error) {
       t.diagnostic(`screenshot: ${await app?.savePicture(`failed-${name}`).catch(String)}`);
       await app?.assertNoPageErrors().catch((pageErrors) => t.diagnostic(String(pageErrors.actual ?? pageErrors)));

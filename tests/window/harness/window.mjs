@@ -179,8 +179,10 @@ export class StudioWindow {
     }
   }
 
-  assertNoFlaws() {
-    if (this.#flaws.size > 0) assert.fail(["the audit found flaws", ...this.#flaws.values()].join("\n"));
+  takeFlaws() {
+    const found = [...this.#flaws.values()];
+    this.#flaws.clear();
+    return found;
   }
 
   /** Saves a picture of the window, and audits it. */

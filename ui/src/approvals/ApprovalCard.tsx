@@ -105,7 +105,7 @@ export const askerName = ({ asker, mandateId }: WaitingApproval) =>
   mandateId === null && asker.human ? "A remote agent" : asker.name;
 
 function Provider({ saga, did }: { saga: SagaQuestion; did: string }) {
-  const steps = useQueryOf("saga", { id: saga.id }, []).data?.steps;
+  const steps = useQueryOf("saga", { id: saga.id }, ["sagas"]).data?.steps;
   const provider = steps?.find(({ provider }) => provider?.did === did)?.provider;
   return provider?.known ? <Link to={{ screen: "identities", did }}>{provider.name}</Link> : <Id value={did} />;
 }

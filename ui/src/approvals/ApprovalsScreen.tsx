@@ -70,8 +70,8 @@ export function ApprovalsScreen() {
               .join(" · ")}
             trailing={
               !isStuck(approval) && (
-                <span className="small muted">
-                  <Time value={approval.expiresAt} mode="countdown" />
+                <span className="small muted numeric">
+                  <Time value={approval.expiresAt} mode="countdown" /> left
                 </span>
               )
             }

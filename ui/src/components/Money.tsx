@@ -30,7 +30,7 @@ type MeterProps = {
 
 /** A budget as spent, held and left. `compact` draws the bar alone. */
 export function Meter({ label, limit, spent, held = 0, format = formatMoney, compact }: MeterProps) {
-  const share = (amount: number) => ({ width: `${limit > 0 ? (100 * amount) / limit : 0}%` });
+  const share = (amount: number) => ({ width: amount > 0 && limit > 0 ? `max(2px, ${(100 * amount) / limit}%)` : 0 });
   const used = `${format(spent)} spent${held > 0 ? ` · ${format(held)} held` : ""}`;
   const left = `${format(Math.max(0, limit - spent - held))} left of ${format(limit)}`;
   return (

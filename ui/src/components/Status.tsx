@@ -1,6 +1,7 @@
 import "./Status.css";
 import { CircleCheck, CircleX, Clock, Info, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { Button } from "./Button";
 import { sentence } from "./words";
 
 export type Tone = "ok" | "waiting" | "refused" | "neutral";
@@ -33,7 +34,7 @@ export function Callout({
     <div className="callout" data-tone={tone} role={tone === "refused" ? "alert" : "note"}>
       <ToneIcon tone={tone} icon={icon} />
       <div className="grow">
-        {title && <h3>{title}</h3>}
+        {title && <h2>{title}</h2>}
         {children}
       </div>
       {action}
@@ -94,9 +95,10 @@ export function Loaded<Data>({
   query,
   children,
 }: {
-  query: { data: Data | undefined; error: { message: string } | null };
+  query: { data: Data | undefined; error: { message: string } | null; refetch: () => unknown };
   children: (data: Data) => ReactNode;
 }) {
-  if (query.error) return <ErrorNote error={query.error} />;
+  if (query.error)
+    return <ErrorNote error={query.error} action={<Button onClick={() => query.refetch()}>Try again</Button>} />;
   return query.data === undefined ? <Loading /> : children(query.data);
 }

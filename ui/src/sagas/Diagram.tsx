@@ -165,13 +165,19 @@ function Node({ step, status, ...rest }: NodeProps) {
       <span className="saga-node-icon">
         <Icon />
       </span>
-      <strong className="truncate">{step.name}</strong>
-      <span className="saga-node-end">{status && <StatusBadge status={status} />}</span>
-      <span className="truncate small muted">
-        {step.isTool ? step.action : [who, step.action].filter(Boolean).join(" · ")}
+      <span className="row">
+        <strong className="grow truncate">{step.name}</strong>
+        {status && <StatusBadge status={status} />}
       </span>
-      <span className="saga-node-end small numeric muted">
-        {amount ? `${formatMoney(amount)} ${step.payment?.state ?? ""}` : ""}
+      <span className="row small muted">
+        <span className="grow truncate">
+          {step.isTool ? step.action : [who, step.action].filter(Boolean).join(" · ")}
+        </span>
+        {!!amount && (
+          <span className="numeric">
+            {formatMoney(amount)} {step.payment?.state}
+          </span>
+        )}
       </span>
     </button>
   );

@@ -32,8 +32,8 @@ export function Palette({ onClose }: { onClose: () => void }) {
     <dialog {...modal} className="palette overlay" aria-label="Commands">
       <Command label="Search commands" loop>
         <Command.Input placeholder="Search commands and screens" />
+        <Command.Empty>No command matches.</Command.Empty>
         <Command.List label="Commands">
-          <Command.Empty>No command matches.</Command.Empty>
           {[...groups.keys()].filter((heading) => !EVERYWHERE.includes(heading)).map(group)}
           <Command.Group heading="Go to">
             {Object.entries(screens).map(([id, { label, icon: Icon }]) => (

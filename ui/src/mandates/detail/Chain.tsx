@@ -21,9 +21,10 @@ export function Chain({ links, deciding, onSelect }: ChainProps) {
                 onClick={() => onSelect(link.id)}
               >
                 <span className="mandate-link-number">{index + 1}</span>
-                <span className="grow truncate">
-                  <span className="muted">{link.grantor.name} → </span>
-                  {link.grantee.name}
+                <span className="mandate-parties grow">
+                  <span className="muted truncate">{link.grantor.name}</span>
+                  <span className="muted">→</span>
+                  <span className="truncate">{link.grantee.name}</span>
                 </span>
                 {verdict && <Badge tone={verdict.tone}>{verdict.byLink}</Badge>}
                 {!verdict && link.capUsd !== null && (

@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { useState } from "react";
-import { type SagaDetail, type SagaStep, useAction } from "../../api";
+import { type SagaDetail, type SagaStep, useAction, useQueryOf } from "../../api";
 import { Button, Callout, ConfirmDialog, Header, Loaded, Money, sentence, Tabs, Time } from "../../components";
 import { Link } from "../../shell";
 import { Diagram } from "../Diagram";
@@ -9,7 +9,6 @@ import { STEP_STATES, statusOf } from "../words";
 import { Questions } from "./Questions";
 import { StepDetail } from "./StepDetail";
 import { Timeline } from "./Timeline";
-import { useLiveSaga } from "./useLiveSaga";
 
 const VIEWS = [
   { value: "step", label: "Step" },
@@ -17,7 +16,7 @@ const VIEWS = [
 ] as const;
 
 export function SagaRun({ id }: { id: string }) {
-  const query = useLiveSaga(id);
+  const query = useQueryOf("saga", { id }, ["sagas"]);
   return <Loaded query={query}>{(saga) => <Run saga={saga} />}</Loaded>;
 }
 
