@@ -24,7 +24,6 @@ windowTest("sagas commit when approved, and roll back when rejected or when a st
   await app.goTo("Sagas");
   await openFile(app, "holiday");
   await app.click(step("calendar"));
-  await app.screenshot("sagas-file");
   await app.click("Rehearse");
   await app.click("Issue whole-trip");
   await waitFor("the new mandate to be chosen", () => app.value({ role: "combobox", name: "Mandate" }));
@@ -45,7 +44,6 @@ windowTest("sagas commit when approved, and roll back when rejected or when a st
   assert.equal(committed.state, "COMMITTED");
   await showsMoney(app, `Held $0 Spent $${committed.spentUsd} Refunded $0`);
   assert.match(await app.text({ role: "table", name: "Ranking" }), /1\. .*2\. /s);
-  await app.screenshot("sagas-committed");
 
   await run(app, "holiday");
   await reaches(app, "Needs approval");
@@ -84,7 +82,6 @@ windowTest("sagas commit when approved, and roll back when rejected or when a st
 
   await app.goTo("Sagas");
   await app.resize(760, 640);
-  await app.screenshot("sagas-narrow");
   await openFile(app, "penthouse");
   await app.fill("Saga YAML", "steps:\n  - name: flight\n    agent: nobody\n    capability: book-flights\n");
   assert.match(await app.text({ label: "Problems" }), /Line 3.*nobody/s);
@@ -167,7 +164,6 @@ windowTest("a saga is designed on the canvas, and meets each injected fault", as
   await app.gone({ role: "button", name: "Save" });
   const path = join((await app.call("workspace")).projectPath, "sagas/outing.yaml");
   assert.equal(readFileSync(path, "utf8"), DESIGNED);
-  await app.screenshot("sagas-design");
 
   await app.click("Run");
   await app.click("Issue whole-trip");

@@ -60,6 +60,12 @@ windowTest("every screen passes the audit, empty in a small window and full in a
     await app.audit(`tour-full-${screen}`);
   }
 
+  await workByKeyboard(app);
+  assert.deepEqual(app.takeFlaws(), []);
+  await checkThatFlawsAreFound(app);
+});
+
+async function workByKeyboard(app) {
   await command(app, "Identities");
   await app.find({ role: "heading", name: "Identities" });
   await app.keys("Mod+k");
@@ -86,10 +92,9 @@ windowTest("every screen passes the audit, empty in a small window and full in a
   await app.find({ role: "button", name: "Approve" });
   await command(app, "Answer the approval");
   assert.equal(await focused(app), "Reject");
-});
+}
 
-windowTest("the audit names what it finds", async (app) => {
-  await app.find({ css: "main h1" });
+async function checkThatFlawsAreFound(app) {
   await app.execute(() => {
     document.querySelector(".body > div").innerHTML = `<button></button>
       <p style="color: #333">Lost in the dark</p>
@@ -100,4 +105,4 @@ windowTest("the audit names what it finds", async (app) => {
   for (const flaw of [/button-name.*<button>/, /color-contrast \(dark\).*Lost in the dark/, /text-spills: "Cut off"/]) {
     assert.match(found, flaw);
   }
-});
+}

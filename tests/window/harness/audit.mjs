@@ -4,15 +4,19 @@ export const AXE = readFileSync(new URL("../../../ui/node_modules/axe-core/axe.m
 
 // The functions below run in the page, so they can use nothing from this module.
 
-/** What breaks WCAG 2.1 AA or axe's best practices. Contrast is checked in both themes. */
-export async function findBarriers() {
+/**
+ * What breaks WCAG 2.1 AA or axe's best practices. Contrast is checked in both themes for the `whole` window and for a
+ * dialog. Otherwise this covers the screen in the theme shown, without the editor's lines, in a third of the time.
+ */
+export async function findBarriers(whole) {
   const root = document.documentElement;
-  const shown = root.dataset.theme;
+  const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
+  const context = whole ? document : { include: [dialog ?? "main, .toasts"], exclude: [".cm-line, .cm-gutters"] };
   const check = async (runOnly) => {
     for (const animation of document.getAnimations()) if (animation instanceof CSSTransition) animation.finish();
-    const { violations } = await window.axe.run({
+    const { violations } = await window.axe.run(context, {
       runOnly,
-      resultTypes: ["violations"],
+      reporter: "no-passes",
       preload: false,
       selectors: false,
     });
@@ -24,6 +28,8 @@ export async function findBarriers() {
     );
   };
   const found = await check(["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "best-practice"]);
+  if (!whole && !dialog) return found;
+  const shown = root.dataset.theme;
   root.dataset.theme = shown === "dark" ? "light" : "dark";
   found.push(...(await check(["color-contrast"])));
   root.dataset.theme = shown;

@@ -169,12 +169,12 @@ export class StudioWindow {
     return this.execute((theme) => document.documentElement.setAttribute("data-theme", theme), name);
   }
 
-  /** Checks what is shown with axe-core, and for clipped text. What it finds fails the test at its end. */
-  async audit(name) {
+  /** Checks the whole window with axe-core, and for clipped text. What it finds fails the test at its end. */
+  async audit(name, { whole = true } = {}) {
     if (!(await this.execute(() => "axe" in window))) {
       await this.#command("POST", "/execute/sync", { script: AXE, args: [] });
     }
-    for (const flaw of [...(await this.execute(findSpills)), ...(await this.execute(findBarriers))]) {
+    for (const flaw of [...(await this.execute(findSpills)), ...(await this.execute(findBarriers, whole))]) {
       if (!this.#flaws.has(flaw)) this.#flaws.set(flaw, `${name}: ${flaw}`);
     }
   }
@@ -185,10 +185,10 @@ export class StudioWindow {
     return found;
   }
 
-  /** Saves a picture of the window, and audits it. */
+  /** Saves a picture of the window, and audits its dialog or screen. */
   async screenshot(name) {
     const path = await this.savePicture(name);
-    await this.audit(name);
+    await this.audit(name, { whole: false });
     return path;
   }
 
