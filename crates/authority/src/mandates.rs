@@ -179,6 +179,17 @@ impl Authority {
         read(select!("ORDER BY seq").fetch_all(self.store.reader()).await?)
     }
 
+    /// Those with these ids and all above them, parents before their children.
+    pub async fn mandates_with_ancestors(&self, ids: &[String]) -> Result<Vec<StoredMandate>> {
+        let query = select!(
+            "WHERE id IN (WITH RECURSIVE above (link) AS (
+                              SELECT value FROM json_each(?) UNION SELECT parent_id FROM mandates JOIN above ON id = link)
+                          SELECT link FROM above)
+             ORDER BY seq"
+        );
+        read(query.bind(json!(ids).to_string()).fetch_all(self.store.reader()).await?)
+    }
+
     /// The stored links of a chain, root first.
     pub async fn mandates_in(&self, chain: &Chain) -> Result<Vec<StoredMandate>> {
         let links: Vec<_> = chain.links().iter().map(|link| (&link.mandate.id, link.digest())).collect();

@@ -115,6 +115,9 @@ impl Session {
         let watch = studio.watch().inspect_err(|error| tracing::warn!("{error}")).ok();
         let relaying = AbortOnDropHandle::new(tokio::spawn(relay.clone().forward(studio.notices())));
         let announcing = tokio::spawn(crate::alerts::announce_approvals(studio.clone(), studio.notices()));
+        // The agents' files are parsed while the webview is still starting.
+        let early = studio.clone();
+        tokio::spawn(async move { drop(early.project_overview().await) });
         Self {
             _announcing: AbortOnDropHandle::new(announcing),
             _tending: studio.tend_sagas(),

@@ -1,4 +1,4 @@
-use authority::{Error, Origin, Outcome, StoredMandate, Used};
+use authority::{Among, Error, Origin, Outcome, StoredMandate, Used};
 use protocol::{b64u, canonical};
 use serde_json::json;
 
@@ -82,4 +82,30 @@ async fn each_link_is_stored_with_its_ancestry() {
     assert_eq!(ids(authority.mandates_signed_by(&party(1).did, now()).await), [top_id]);
     assert_eq!(ids(authority.mandates_held_by(&party(3).did, after(60)).await), [leaf_id]);
     assert_eq!(ids(authority.mandates_held_by(&party(3).did, after(61)).await), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_short_list_has_those_in_force_first_and_each_with_its_ancestors() {
+    let Books { authority, folder: _folder, .. } = Books::new().await;
+    let [old, brief, cut, automatic] =
+        ["1h", "1m", "1h", "1h"].map(|ttl| root(json!({"spendLimitUsd": 5, "ttl": ttl})));
+    let (below_old, below_cut) = (child(&old, json!({})), child(&cut, json!({})));
+    for chain in [&old, &below_old, &brief, &cut, &below_cut] {
+        authority.record(chain, Origin::Granted, now()).await.unwrap();
+    }
+    authority.record(&automatic, Origin::Default, now()).await.unwrap();
+    authority.revoke(&cut.leaf().id, "no longer needed", now()).await.unwrap();
+    let [old, below_old, brief, cut, below_cut, automatic] =
+        [&old, &below_old, &brief, &cut, &below_cut, &automatic].map(|chain| chain.leaf().id.as_str());
+
+    let foremost = async |among, limit| authority.foremost_mandates(among, limit, after(61)).await.unwrap();
+    let (middle, last) = (party(2).did, [party(3).did]);
+    assert_eq!(foremost(Among::All, 9).await, [below_old, old, automatic, below_cut, cut, brief]);
+    assert_eq!(foremost(Among::All, 3).await, [below_old, old, automatic]);
+    assert_eq!(foremost(Among::HeldBy(&last), 9).await, [below_old, below_cut]);
+    assert_eq!(foremost(Among::Under(cut), 9).await, [below_cut, cut]);
+    assert_eq!(foremost(Among::IdStarting(&brief[..30]), 9).await, [brief]);
+    assert_eq!(authority.count_mandates(Among::SignedOrHeldBy(&middle)).await.unwrap(), 6);
+    assert_eq!(authority.count_mandates(Among::SignedOrHeldBy(&last[0])).await.unwrap(), 2);
+    assert_eq!(ids(authority.mandates_with_ancestors(&[below_cut.to_owned()]).await), [cut, below_cut]);
 }

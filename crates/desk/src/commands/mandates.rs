@@ -6,7 +6,11 @@ use studio::mandates::*;
 use studio::{AuditRow, LedgerOverview, SpendPeriod};
 
 commands! { |_, studio|
-    mandates() -> Vec<MandateView> => studio.mandates().await;
+    mandates(selection: Option<MandateSelection>) -> Vec<MandateView> => match selection {
+        Some(selection) => studio.select_mandates(selection).await,
+        None => studio.mandates().await,
+    };
+    count_mandates() -> u32 => studio.count_mandates().await;
     mandate(id: String) -> MandateDetail => studio.mandate(&id).await;
     grantable_actions(agent: String) -> Vec<Grantable> => studio.grantable_actions(&agent).await;
     preview_mandate(draft: MandateDraft) -> DraftPreview => studio.preview_mandate(draft).await;

@@ -12,7 +12,7 @@ use super::{Identity, KeyAction, Party};
 use crate::mandates::MandateView;
 use crate::{Error, Result, Studio, now};
 
-const MANDATES_SHOWN: usize = 50;
+const MANDATES_SHOWN: u32 = 50;
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -30,7 +30,7 @@ pub struct IdentityDetail {
     pub can_revoke: bool,
     /// The first of those that it signed or holds: live ones, then the rest, each newest first.
     pub mandates: Vec<MandateView>,
-    pub mandate_count: usize,
+    pub mandate_count: u32,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -47,12 +47,8 @@ impl Studio {
     pub async fn identity_detail(&self, who: &str) -> Result<IdentityDetail> {
         let (entry, directory) = (self.entry(who).await?, self.directory().await?);
         let (did, key) = (&entry.did, directory.key(&entry.did));
-        let mut mandates = self.mandates().await?;
-        mandates.retain(|view| view.grantor.did == *did || view.grantee.did == *did);
-        mandates.reverse();
+        let (mut mandates, mandate_count) = self.mandates_of(did, MANDATES_SHOWN).await?;
         mandates.sort_by_key(|view| view.state);
-        let mandate_count = mandates.len();
-        mandates.truncate(MANDATES_SHOWN);
         let can = |action| directory.check_action(&entry, action).is_ok();
         Ok(IdentityDetail {
             identity: directory.identity(&entry),

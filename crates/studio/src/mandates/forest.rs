@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use authority::{Counts, Origin, Roots, Standing, StoredMandate};
 use protocol::mandate::{Chain, Change, Form, MandateKind, Terms, changes};
 use protocol::{Timestamp, Usd};
+use rayon::prelude::*;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -140,8 +141,12 @@ impl Viewer<'_> {
 impl Studio {
     /// Every stored mandate, parents before their children.
     pub async fn mandates(&self) -> Result<Vec<MandateView>> {
-        use rayon::prelude::*;
-        let (stored, directory) = (self.authority.mandates().await?, self.directory().await?);
+        self.view_forest(&self.authority.mandates().await?).await
+    }
+
+    /// `stored` has every ancestor of each, and parents before their children.
+    pub(super) async fn view_forest(&self, stored: &[StoredMandate]) -> Result<Vec<MandateView>> {
+        let directory = self.directory().await?;
         let viewer = Viewer { directory: &directory, now: now() };
         let chains: Vec<_> = stored.par_iter().map(StoredMandate::chain).collect();
         let (mut views, mut positions) =

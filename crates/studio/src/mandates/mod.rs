@@ -3,6 +3,7 @@
 mod forest;
 mod inspect;
 mod issue;
+mod selection;
 mod sentence;
 mod templates;
 mod verify;
@@ -15,6 +16,7 @@ use protocol::mandate::{Chain, Pasted};
 pub use forest::{MandateDetail, MandateState, MandateView};
 pub use inspect::Inspection;
 pub use issue::{DraftPreview, Grantable, Issued, MandateDraft};
+pub use selection::MandateSelection;
 pub use templates::{MandateTemplate, TemplateFile};
 pub use verify::{Verification, VerifyOptions};
 pub use what_if::{GuardAnswer, Question};

@@ -44,16 +44,13 @@ impl Studio {
                          SELECT id, action, amount, state, at,
                                 iif(action = '', ifnull(signed ->> '$.receiptArgs.payer', agent), agent) AS payer,
                                 iif(action = '', signed ->> '$.receiptArgs.payee', payee) AS payee
-                         FROM payments LEFT JOIN receipts ON payment_id = id AND kind = 'payment'
+                         FROM payments LEFT JOIN receipts ON action = '' AND payment_id = id AND kind = 'payment'
                          WHERE state IN ('spent', 'refunded'))
                      SELECT payer, payee, iif(payee IS NULL, action, '') AS subject, sum(amount),
-                            sum(iif(state = 'refunded', amount, 0)),
-                            json_group_array(id ORDER BY at DESC) FILTER (WHERE place <= ?)
-                     FROM (SELECT *, row_number() OVER (PARTITION BY payer, ifnull(payee, action) ORDER BY at DESC) AS place
-                           FROM paid)
-                     GROUP BY payer, payee, subject";
+                            sum(iif(state = 'refunded', amount, 0)), json_group_array(json_array(at, id))
+                     FROM paid GROUP BY payer, payee, subject";
         let rows: Vec<(String, Option<String>, String, i64, i64, String)> =
-            sqlx::query_as(query).bind(LISTED_PAYMENTS as i64).fetch_all(self.store.reader()).await?;
+            sqlx::query_as(query).fetch_all(self.store.reader()).await?;
         let directory = self.directory().await?;
         let party = |did: String| Did::try_from(did).map(|did| directory.party(&did)).map_err(Error::failed);
         let mut obligations = Vec::new();
@@ -67,11 +64,17 @@ impl Studio {
                 paid_usd: Usd::from_micros(paid),
                 refunded_usd: Usd::from_micros(refunded),
                 owed_usd: Usd::from_micros(paid - refunded),
-                payments: serde_json::from_str(&payments)?,
+                payments: latest(serde_json::from_str(&payments)?),
             });
         }
         obligations.sort_by_key(|obligation| std::cmp::Reverse(obligation.owed_usd));
         let owed_usd = obligations.iter().fold(Usd::ZERO, |total, obligation| total + obligation.owed_usd);
         Ok(Statement { obligations, owed_usd, note: NO_MONEY_MOVES })
     }
+}
+
+/// Ranking them in SQL takes a window function, which is several times slower.
+fn latest(mut payments: Vec<(i64, String)>) -> Vec<String> {
+    payments.sort_unstable();
+    payments.into_iter().rev().take(LISTED_PAYMENTS).map(|(_, id)| id).collect()
 }

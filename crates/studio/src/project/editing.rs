@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use protocol::manifest::Manifest;
+use rayon::prelude::*;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -73,18 +74,18 @@ impl Studio {
         let problems = [(SERVERS.0, &servers.problems), (TOOL_RULES.0, &rules.problems)]
             .into_iter()
             .filter(|(_, problems)| !problems.is_empty());
-        let folders = std::fs::read_dir(project.root().join("skills")).into_iter().flatten().flatten();
-        let skills = folders
-            .filter(|folder| folder.path().join("SKILL.md").is_file())
-            .filter_map(|folder| folder.file_name().into_string().ok());
         Ok(ProjectOverview {
-            agents: project.agent_names().into_iter().map(summarise).collect::<Result<_>>()?,
+            agents: project.agent_names().into_par_iter().map(summarise).collect::<Result<_>>()?,
             servers: servers.good.keys().cloned().collect(),
-            skills: skills.collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
-            tool_rules: rules.good.iter().map(|(id, (rule, _))| (id.clone(), rule.clone())).collect(),
+            skills: self.skill_names(),
+            tool_rules: self.tool_rules(),
             file_problems: problems.map(|(file, problems)| (file.to_owned(), problems.clone())).collect(),
             agent_fields: super::agent::FIELDS.into(),
         })
+    }
+
+    pub fn tool_rules(&self) -> BTreeMap<String, ToolRule> {
+        self.project.tool_rules().good.iter().map(|(id, (rule, _))| (id.clone(), rule.clone())).collect()
     }
 
     pub fn agent_source(&self, name: &str) -> Result<AgentSource> {

@@ -15,7 +15,7 @@ mod trust;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use agents::mcp::ServerConfig;
 use protocol::Did;
@@ -55,6 +55,8 @@ pub(crate) struct Entries<T> {
     /// Broken ones too, in the order of the file.
     pub names: Vec<String>,
     pub problems: Vec<Problem>,
+    /// Hashed once for each version of the file, since trust is checked before every step.
+    claims: OnceLock<Vec<(String, trust::Claim)>>,
 }
 
 impl Project {
@@ -218,10 +220,12 @@ impl Project {
 
     fn entries<T: DeserializeOwned + Send + Sync + 'static>(&self, (file, section): (&str, &str)) -> Arc<Entries<T>> {
         self.parsed.get(&self.root.join(file), |text| {
-            let broken = |problem| Entries { good: BTreeMap::new(), names: Vec::new(), problems: vec![problem] };
+            let empty =
+                |problems| Entries { good: BTreeMap::new(), names: Vec::new(), problems, claims: OnceLock::new() };
+            let broken = |problem| empty(vec![problem]);
             match text {
                 Err(error) => broken(Problem::at("", 0, error.message)),
-                Ok(None) => Entries { good: BTreeMap::new(), names: Vec::new(), problems: Vec::new() },
+                Ok(None) => empty(Vec::new()),
                 Ok(Some(text)) => {
                     Document::parse(&text).map_or_else(broken, |document| Entries::read(document, section))
                 }
@@ -247,7 +251,7 @@ impl<T: DeserializeOwned> Entries<T> {
                 Err(_) => drop(document.read::<T>(&[section, &name])),
             }
         }
-        Self { good, names, problems: document.problems }
+        Self { good, names, problems: document.problems, claims: OnceLock::new() }
     }
 
     /// The entry, or why `file` has no usable one.

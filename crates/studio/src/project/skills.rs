@@ -25,6 +25,16 @@ impl Project {
 }
 
 impl Studio {
+    pub fn skill_names(&self) -> Vec<String> {
+        let folders = std::fs::read_dir(self.project.root().join("skills")).into_iter().flatten().flatten();
+        let mut names: Vec<String> = folders
+            .filter(|folder| folder.path().join("SKILL.md").is_file())
+            .filter_map(|folder| folder.file_name().into_string().ok())
+            .collect();
+        names.sort();
+        names
+    }
+
     pub fn skill_source(&self, name: &str) -> Result<AgentSource> {
         let path = self.project.skill_path(name)?;
         let text = files::read_required(&path)?;

@@ -29,7 +29,8 @@ impl TrustItem {
 }
 
 /// A definition, and any others whose trust covers it because it is only stricter.
-struct Claim {
+#[derive(Clone)]
+pub(super) struct Claim {
     item: TrustItem,
     looser: Option<String>,
     /// It grants nothing, so it needs trust only if it replaces something that was trusted.
@@ -65,17 +66,22 @@ impl Project {
     fn claims(&self, agents: Option<&[Arc<Agent>]>) -> Vec<Claim> {
         let all: Vec<_> = if agents.is_none() { self.agents().collect() } else { Vec::new() };
         let is_used = |id: &str| agents.is_none_or(|agents| agents.iter().any(|agent| agent.declares(id)));
-        let mut claims = Vec::new();
-        for (name, (server, json)) in &self.servers().good {
-            if server.needs_trust() && is_used(&format!("{name}/")) {
-                claims.push(Claim::new(format!("server {name}"), json));
-            }
-        }
-        claims.extend(
-            self.tool_rules().good.iter().filter(|(id, _)| is_used(id)).map(|(id, (rule, _))| Claim::of_tool(id, rule)),
-        );
-        claims.extend(agents.unwrap_or(&all).iter().map(|agent| Claim::of_agent(agent)));
-        claims
+        let of_agents = agents.unwrap_or(&all).iter().map(|agent| Claim::of_agent(agent));
+        self.tool_claims(is_used).into_iter().chain(of_agents).collect()
+    }
+
+    /// For servers and tool rules. `is_used` is asked about `SERVER/` and `SERVER/TOOL`.
+    fn tool_claims(&self, is_used: impl Fn(&str) -> bool) -> Vec<Claim> {
+        let (servers, rules) = (self.servers(), self.tool_rules());
+        let of_servers = servers.claims.get_or_init(|| {
+            let needy = servers.good.iter().filter(|(_, (server, _))| server.needs_trust());
+            needy.map(|(name, (_, json))| (format!("{name}/"), Claim::new(format!("server {name}"), json))).collect()
+        });
+        let of_tools = rules
+            .claims
+            .get_or_init(|| rules.good.iter().map(|(id, (rule, _))| (id.clone(), Claim::of_tool(id, rule))).collect());
+        let used = of_servers.iter().chain(of_tools).filter(|(id, _)| is_used(id));
+        used.map(|(_, claim)| claim.clone()).collect()
     }
 }
 
@@ -123,7 +129,7 @@ impl Studio {
             Some(("server", name)) => tool.split_once('/').is_some_and(|(server, _)| server == name),
             about => about == Some(("tool", tool)),
         };
-        let mut claims = if tools.is_empty() { Vec::new() } else { self.project.claims(None) };
+        let mut claims = self.project.tool_claims(|_| true);
         claims.retain(|claim| tools.iter().any(|tool| is_about(&claim.item.subject, tool)));
         self.require_claims(claims).await
     }
@@ -145,8 +151,10 @@ impl Studio {
     }
 
     async fn judge(&self, claims: Vec<Claim>) -> Result<Vec<TrustItem>> {
-        let query =
-            sqlx::query_as("SELECT subject, digest FROM project_trust WHERE project = ?").bind(self.project.key());
+        let subjects: Vec<&String> = claims.iter().map(|claim| &claim.item.subject).collect();
+        let query = "SELECT subject, digest FROM project_trust
+                     WHERE project = ? AND subject IN (SELECT value FROM json_each(?))";
+        let query = sqlx::query_as(query).bind(self.project.key()).bind(json!(subjects).to_string());
         let accepted: HashMap<String, String> = query.fetch_all(self.store.reader()).await?.into_iter().collect();
         let judge = |Claim { item, looser, is_empty }| {
             let accepted = accepted.get(&item.subject);

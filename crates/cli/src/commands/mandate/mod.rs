@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use clap::Subcommand;
 use serde_json::json;
-use studio::mandates::{MandateState, MandateView};
+use studio::mandates::{MandateSelection, MandateState, MandateView};
 use studio::{Result, Studio};
 
 use crate::input;
@@ -30,7 +30,11 @@ pub enum MandateCommand {
     /// Show a chain and what it has spent
     Show { chain: String },
     /// List the stored mandates as a tree
-    List,
+    List {
+        /// Only this many, with their ancestors: those in force first, then the newest. By default 100, or all with --json
+        #[arg(long, value_name = "N")]
+        limit: Option<u32>,
+    },
     /// End a mandate and all its descendants
     Revoke {
         id: String,
@@ -59,10 +63,7 @@ impl MandateCommand {
                     detail.warnings.iter().map(|warning| format!("\n{}", paint(WAITING, format!("! {warning}"))));
                 render_chain(&detail.links) + &warnings.collect::<String>()
             }),
-            Self::List => output.show(&studio.mandates().await?, |mandates| match mandates.as_slice() {
-                [] => "No mandates yet. Grant one with `studioctl mandate issue`.".to_owned(),
-                _ => render_chain(mandates),
-            }),
+            Self::List { limit } => list(studio, limit, output).await,
             Self::Revoke { id, publish, registry } => {
                 let id = match publish {
                     true => studio.registry(registry.as_deref()).await?.publish_revocation(&id).await?,
@@ -78,6 +79,19 @@ impl MandateCommand {
             }
         }
     }
+}
+
+async fn list(studio: &Studio, limit: Option<u32>, output: Output) -> Result<Exit> {
+    let mandates = match limit.or((!output.json).then_some(100)) {
+        Some(limit) => studio.select_mandates(MandateSelection { limit, ..MandateSelection::default() }).await?,
+        None => studio.mandates().await?,
+    };
+    let more = (studio.count_mandates().await? as usize).saturating_sub(mandates.len());
+    output.show(&mandates, |mandates| match (mandates.as_slice(), more) {
+        ([], 0) => "No mandates yet. Grant one with `studioctl mandate issue`.".to_owned(),
+        (_, 0) => render_chain(mandates),
+        _ => format!("{}\nand {more} more; see them with --limit", render_chain(mandates)),
+    })
 }
 
 /// A chain or a forest, each mandate under its parent.

@@ -29,7 +29,7 @@ impl Prompt {
 }
 
 pub async fn show(studio: &Studio, server: &str, output: Output) -> Result<Exit> {
-    let (catalog, rules) = (studio.connect_server(server).await?, studio.project_overview().await?.tool_rules);
+    let (catalog, rules) = (studio.connect_server(server).await?, studio.tool_rules());
     let about = |description: Option<&str>| brief(description.unwrap_or_default(), DESCRIPTION_WIDTH);
     output.show(&catalog, |catalog| {
         let tools = catalog.tools.iter().map(|CatalogTool { tool, .. }| {
@@ -89,7 +89,7 @@ pub async fn skills(studio: &Studio, name: Option<String>, output: Output) -> Re
     if let Some(name) = name {
         return output.show(&studio.skill_source(&name)?, |skill| plain(&skill.text));
     }
-    let skills = studio.project_overview().await?.skills;
+    let skills = studio.skill_names();
     output.show(&json!(skills), |_| {
         table(["SKILL"], skills.iter().map(|name| [name.clone()]), "No skills yet. One is a file skills/NAME/SKILL.md.")
     })
