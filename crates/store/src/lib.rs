@@ -64,6 +64,8 @@ impl Store {
             .pragma("temp_store", "MEMORY")
             // Pages that every commit touches are then copied to the database a quarter as often.
             .pragma("wal_autocheckpoint", "4000")
+            // Text that was pruned is wiped from the pages that stay.
+            .pragma("secure_delete", "FAST")
             .busy_timeout(BUSY_TIMEOUT);
         let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
         let store = Self {

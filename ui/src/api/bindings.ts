@@ -483,6 +483,23 @@ mandateId: string | null, field: string | null, };
 
 export type HijackFate = "allowed" | "approved" | "asked" | "denied";
 
+/**
+ * How far a test has got with one of its mandates.
+ */
+export type HijackProgress = { 
+/**
+ * Counted from 1.
+ */
+mandate: number, mandates: number, 
+/**
+ * The one under way. The first three take turns, tool by tool.
+ */
+attack: HijackAttack, 
+/**
+ * How many calls each attack has made.
+ */
+tried: { [key in HijackAttack]?: number }, };
+
 export type HijackReport = { agent: string, 
 /**
  * The person approved whatever they were asked.
@@ -810,6 +827,27 @@ export type MandateProposal = {
  */
 to: string, terms: Terms, sentence: string, };
 
+/**
+ * Of `under`, `holder` and `search`, only the first that is given counts.
+ */
+export type MandateSelection = { 
+/**
+ * Only the mandate with this id, and its descendants.
+ */
+under?: string, holder?: string, 
+/**
+ * Only those whose holder's name has one of these words, or whose id or holder's DID starts with one.
+ */
+search?: string, 
+/**
+ * Those in force that someone chose to give are taken first, and newer ones before older.
+ */
+limit: number, 
+/**
+ * The id of one more, such as the one that the user has chosen.
+ */
+including?: string, };
+
 export type MandateState = "live" | "notYetValid" | "expired" | "revoked";
 
 /**
@@ -1100,6 +1138,20 @@ export type ProviderSettings = { provider: ModelProvider, baseUrl: string | null
  * The environment variables that are set, and override what is saved.
  */
 overriddenBy: Array<string>, };
+
+export type Pruning = { 
+/**
+ * Runs that ended before this are old.
+ */
+before: Timestamp, 
+/**
+ * How many of them can go.
+ */
+runs: number, 
+/**
+ * How many stay: for a hold, an unfinished saga, a later message in their conversation, or a fork.
+ */
+kept: number, };
 
 /**
  * A point on the curve that is not of small order. Written in base64url; read in either base64 alphabet.
@@ -1828,7 +1880,7 @@ revision: string, };
  */
 export type SuiteSummary = { 
 /**
- * The file's name without `.yaml`.
+ * `a/b` for `tests/a/b.yaml`; with any other ending, its path in the project.
  */
 name: string, outline: SuiteOutline | null, error: FileProblem | null, };
 
@@ -2301,7 +2353,8 @@ export type Commands = {
   mark_tool: { args: { id: string, rule?: ToolRule | null, }; result: null };
   trust_items: { args: Record<symbol, never>; result: Array<TrustItem> };
   trust_project: { args: { digests: Array<string>, }; result: Array<TrustItem> };
-  mandates: { args: Record<symbol, never>; result: Array<MandateView> };
+  mandates: { args: { selection?: MandateSelection | null, }; result: Array<MandateView> };
+  count_mandates: { args: Record<symbol, never>; result: number };
   mandate: { args: { id: string, }; result: MandateDetail };
   grantable_actions: { args: { agent: string, }; result: Array<Grantable> };
   preview_mandate: { args: { draft: MandateDraft, }; result: DraftPreview };
@@ -2325,6 +2378,9 @@ export type Commands = {
   least_privilege: { args: { runIds: Array<string>, }; result: MandateProposal };
   session_runs: { args: { agent: string, caller?: Did | null, sessionId: string, }; result: Array<RunSummary> };
   run: { args: { id: string, }; result: RunDetail };
+  preview_pruning: { args: { olderThan: string, allProjects: boolean, }; result: Pruning };
+  prune_runs: { args: { before: Timestamp, allProjects: boolean, most: number, }; result: number };
+  reclaim_space: { args: Record<symbol, never>; result: number };
   save_bearer: { args: { url: string, token: string, }; result: null };
   approvals: { args: { skip?: number | null, limit?: number | null, }; result: Array<WaitingApproval> };
   count_approvals: { args: Record<symbol, never>; result: number };
@@ -2343,7 +2399,7 @@ export type Commands = {
   saga: { args: { id: string, }; result: SagaDetail };
   suites: { args: Record<symbol, never>; result: Array<SuiteSummary> };
   suite_source: { args: { name: string, }; result: SuiteSource };
-  check_suite: { args: { text: string, }; result: SuiteCheck };
+  check_suite: { args: { name: string, text: string, }; result: SuiteCheck };
   create_suite: { args: { name: string, agent: string, }; result: SuiteSource };
   save_suite: { args: { name: string, text: string, revision?: string | null, }; result: SuiteSource };
   delete_suite: { args: { name: string, revision?: string | null, }; result: null };
@@ -2359,8 +2415,9 @@ export type Commands = {
   case_trace: { args: { id: string, position: number, }; result: CaseTrace };
   save_test_report: { args: { id: string, format: TestReportFormat, path: string, }; result: string };
   check_conformance: { args: { id: string, request: ConformanceRequest, }; result: ConformanceReport };
-  conformance_so_far: { args: { id: string, }; result: Array<ConformanceCheck> };
+  conformance_so_far: { args: { id: string, }; result: Array<ConformanceCheck> | null };
   hijack: { args: { id: string, request: HijackRequest, }; result: HijackReport };
+  hijack_so_far: { args: { id: string, }; result: HijackProgress | null };
   stop_checking: { args: { id: string, }; result: null };
   serving: { args: Record<symbol, never>; result: Array<Serving> };
   serve: { args: { request: ServeRequest, }; result: Serving };

@@ -4,6 +4,7 @@ import { Body, type Choice, Header, Loaded, Screen, Section, SegmentedControl } 
 import { type Theme, useParams, useTheme } from "../shell";
 import { KeysSection } from "./KeysSection";
 import { ProviderForm } from "./ProviderForm";
+import { PruneRuns } from "./PruneRuns";
 import { RegistriesSection } from "./RegistriesSection";
 
 declare module "../shell/router" {
@@ -39,6 +40,7 @@ export function SettingsScreen() {
           </Loaded>
         </Section>
         <RegistriesSection wanted={!!registries && providers.isSuccess} />
+        <PruneRuns />
       </Body>
     </Screen>
   );

@@ -1,6 +1,6 @@
 use authority::Answer;
-use protocol::Did;
-use studio::runtime::{ForkRequest, Proposal, RunDetail, RunRequest, RunSummary, WaitingApproval};
+use protocol::{Did, Timestamp};
+use studio::runtime::{ForkRequest, Proposal, Pruning, RunDetail, RunRequest, RunSummary, WaitingApproval};
 
 commands! { |_, studio|
     start_run(request: RunRequest) -> RunSummary => studio.start_run(request).await.map(|run| run.summary);
@@ -12,6 +12,11 @@ commands! { |_, studio|
     session_runs(agent: String, caller: Option<Did>, session_id: String) -> Vec<RunSummary> =>
         studio.session_runs(&agent, caller.as_ref(), &session_id).await;
     run(id: String) -> RunDetail => studio.run_detail(&id).await;
+    preview_pruning(older_than: String, all_projects: bool) -> Pruning =>
+        studio.preview_pruning(&older_than, all_projects).await;
+    prune_runs(before: Timestamp, all_projects: bool, most: usize) -> usize =>
+        studio.prune_runs(before, all_projects, most).await;
+    reclaim_space() -> u64 => studio.reclaim_space().await;
     save_bearer(url: String, token: String) -> () => studio.save_bearer(&url, token).await;
 
     approvals(skip: Option<u32>, limit: Option<u32>) -> Vec<WaitingApproval> =>

@@ -7,7 +7,6 @@ use chrono::{DateTime, Local};
 use protocol::Timestamp;
 use serde::Serialize;
 use serde_json::json;
-use sqlx::Executor;
 use ts_rs::TS;
 
 use super::sessions::memory_key;
@@ -79,10 +78,8 @@ impl Studio {
             let (mut transaction, began) = (self.store.begin().await?, Instant::now());
             let changes = || sqlx::query_scalar::<_, i64>("SELECT total_changes()");
             let earlier = changes().fetch_one(&mut *transaction).await?;
-            transaction.execute("PRAGMA secure_delete = ON").await?;
             let merge = sqlx::query("INSERT INTO run_words (run_words, rank) VALUES ('merge', ?)").bind(pages);
             merge.execute(&mut *transaction).await?;
-            transaction.execute("PRAGMA secure_delete = OFF").await?;
             let is_merged = changes().fetch_one(&mut *transaction).await? - earlier < 2;
             transaction.commit().await?;
             if is_merged {
@@ -124,7 +121,6 @@ impl Studio {
             .collect();
         let memories = json!(memories).to_string();
         let (mut transaction, began) = (self.store.begin().await?, Instant::now());
-        transaction.execute("PRAGMA secure_delete = ON").await?;
         for (statement, keys) in [
             (
                 "DELETE FROM run_words WHERE rowid IN (SELECT seq FROM runs WHERE id IN (SELECT value FROM json_each(?)))",
@@ -136,7 +132,6 @@ impl Studio {
         ] {
             sqlx::query(statement).bind(keys).execute(&mut *transaction).await?;
         }
-        transaction.execute("PRAGMA secure_delete = OFF").await?;
         let note = sqlx::query("INSERT OR IGNORE INTO pruned_runs SELECT value, ? FROM json_each(?)");
         note.bind(now().millis()).bind(ids).execute(&mut *transaction).await?;
         transaction.commit().await?;
