@@ -142,6 +142,7 @@ function AgentRow({ name, agent, unsaved, selected }: RowProps) {
   const detail = agent ? (agent.error ? `Line ${agent.error.line}: ${agent.error.message}` : engine) : "File deleted";
   return (
     <ListRow
+      icon={Bot}
       title={title}
       detail={[unsaved && "Unsaved", detail, title.toLowerCase() !== name.toLowerCase() && name]
         .filter(Boolean)

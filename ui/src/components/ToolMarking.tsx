@@ -33,7 +33,7 @@ type ToolMarkingProps = {
 export function describeMark({ price, readOnly }: ToolRule = {}): string | undefined {
   if (typeof price !== "object") return readOnly ? "read-only" : price;
   if ("usd" in price) return `${formatMoney(price.usd)} a call`;
-  return `priced by ${price.argument}, in ${price.currency} ${price.unit}`;
+  return `priced by ${price.argument}, in ${price.currency}${price.unit === "cents" ? " cents" : ""}`;
 }
 
 /** Marks a tool in the project's `tools.json`, so that the guard knows what a call costs. */

@@ -2,7 +2,7 @@ import "./hub.css";
 import { Globe, ShieldQuestion } from "lucide-react";
 import { useState } from "react";
 import type { RecordKind } from "../api";
-import { Body, Button, EmptyState, Header, Panes, Tabs } from "../components";
+import { Body, Button, EmptyState, Header, IconButton, Panes, Tabs } from "../components";
 import { navigate, useParams, useShortcut } from "../shell";
 import { AgentCard } from "./card/AgentCard";
 import { ResourceCard } from "./card/ResourceCard";
@@ -43,16 +43,18 @@ export function HubScreen() {
   return (
     <Panes
       id="hub"
-      listWidth={280}
       list={
         <>
+          <Header title="Hub">
+            <IconButton icon={ShieldQuestion} label="Revocation status" onClick={() => setChecking(true)} />
+          </Header>
           {tabs}
           {own ? <OwnList kind={kind} name={agent} /> : <SearchPane kind={kind} selected={did} />}
         </>
       }
     >
       {own && <OwnItem kind={kind} name={agent} />}
-      {!own && !did && <RegistryHome kind={kind} onCheck={() => setChecking(true)} />}
+      {!own && !did && <RegistryHome kind={kind} />}
       {!own && did && kind === "agent" && <AgentCard key={did} did={did} />}
       {!own && did && kind !== "agent" && <ResourceCard key={kind + did} kind={kind} did={did} />}
       {checking && <RevocationDialog onClose={() => setChecking(false)} />}
@@ -81,30 +83,23 @@ const HOMES: Record<RecordKind, { find: string; none: string; publish: string; a
   },
 };
 
-function RegistryHome({ kind, onCheck }: { kind: RecordKind; onCheck: () => void }) {
+function RegistryHome({ kind }: { kind: RecordKind }) {
   const { agents, query, text } = useHubSearch(kind);
   const { find, none, publish, about } = HOMES[kind];
   return (
-    <>
-      <Header title="Hub">
-        <Button variant="ghost" icon={ShieldQuestion} onClick={onCheck}>
-          Revocation status
-        </Button>
-      </Header>
-      <Body narrow>
-        <EmptyState
-          icon={Globe}
-          title={query.data?.total === 0 && !text ? none : find}
-          action={
-            <Button variant="primary" onClick={() => showOwn(kind)}>
-              {publish}
-            </Button>
-          }
-        >
-          {about}
-        </EmptyState>
-        {agents.data && !agents.error && <RegistryAddress found={agents.data} />}
-      </Body>
-    </>
+    <Body narrow>
+      <EmptyState
+        icon={Globe}
+        title={query.data?.total === 0 && !text ? none : find}
+        action={
+          <Button variant="primary" onClick={() => showOwn(kind)}>
+            {publish}
+          </Button>
+        }
+      >
+        {about}
+      </EmptyState>
+      {agents.data && !agents.error && <RegistryAddress found={agents.data} />}
+    </Body>
   );
 }

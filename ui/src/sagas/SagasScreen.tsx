@@ -29,7 +29,7 @@ export function SagasScreen() {
       <Header title="Sagas">
         <IconButton icon={Plus} label="New saga" command="New saga" shortcut="create" onClick={create} />
       </Header>
-      <div className="list-above">
+      <div className="list-above" hidden={!files.data?.length}>
         <List label="Saga files">
           {files.data?.map(({ name, steps, error }) => (
             <ListRow

@@ -1,8 +1,9 @@
-import { Eye, FileX, Plug, RotateCw, ShieldCheck, Trash2, Unplug } from "lucide-react";
+import { Eye, FileX, Pencil, Plug, RotateCw, ShieldCheck, Trash2, Unplug } from "lucide-react";
 import { useState } from "react";
 import { type McpCatalog, type McpServerView, type ProjectOverview, useAction, useQueryOf } from "../api";
 import { Button, Callout, ConfirmDialog, EmptyState, Header, Loading, Menu, sentence, Tabs } from "../components";
 import { useDraft, useShortcut } from "../shell";
+import { AddServersDialog } from "./AddServersDialog";
 import { hintedReadOnly, MarkReadOnlyDialog } from "./MarkReadOnly";
 import { GuardDialog } from "./McpClientDialog";
 import { Prompts, Resources } from "./Offers";
@@ -18,10 +19,9 @@ type Props = { server: McpServerView; project: ProjectOverview };
 export function ServerPane({ server, project }: Props) {
   const args = { server: server.name };
   const [tab, setTab] = useDraft<Tab>(`tools:tab:${server.name}`, "tools");
-  const [removing, setRemoving] = useState(false);
-  const [marking, setMarking] = useState(false);
-  const [guarding, setGuarding] = useState(false);
-  useShortcut({ label: "Guard the server for an MCP client", run: () => setGuarding(true), enabled: !server.problem });
+  const [dialog, setDialog] = useState<"edit" | "mark" | "guard" | "remove">();
+  const close = () => setDialog(undefined);
+  useShortcut({ label: "Guard the server for an MCP client", run: () => setDialog("guard"), enabled: !server.problem });
   const catalog = useQueryOf("mcp_catalog", args, ["tools"]).data;
   const connect = useAction("connect_mcp_server");
   const restart = useAction("restart_mcp_server", { onSuccess: connect.reset });
@@ -29,12 +29,16 @@ export function ServerPane({ server, project }: Props) {
   const forgetErrors = () => [connect.reset(), restart.reset()];
   const stop = useAction("stop_mcp_server", { onSuccess: forgetErrors });
   const isOpen = server.state.kind !== "stopped";
+  const isRunning = server.state.kind === "running";
   const isStarting = connect.isPending || restart.isPending || server.state.kind === "starting";
 
   const hinted = hintedReadOnly(server.name, catalog, project.toolRules);
+  // A secret in plain text is masked in the definition, and saving that would lose it.
+  const canEdit = !server.problem && !server.hasPlainSecret;
   const more = [
-    { label: "Mark its read-only tools", icon: Eye, disabled: !hinted.length, onSelect: () => setMarking(true) },
-    { label: "Remove server", icon: Trash2, danger: true, onSelect: () => setRemoving(true) },
+    { label: "Edit server", icon: Pencil, disabled: !canEdit, onSelect: () => setDialog("edit") },
+    { label: "Mark its read-only tools", icon: Eye, disabled: !hinted.length, onSelect: () => setDialog("mark") },
+    { label: "Remove server", icon: Trash2, danger: true, onSelect: () => setDialog("remove") },
   ];
   const tabs = [
     ...(["tools", "resources", "prompts"] as const).map((value) => ({
@@ -47,14 +51,14 @@ export function ServerPane({ server, project }: Props) {
   const unconnected = (
     <EmptyState
       icon={Plug}
-      title="Connect to see what it offers"
+      title={isRunning ? "It is connected" : "Connect to see what it offers"}
       action={
         <Button
           variant="primary"
           command="Connect to the server"
-          onClick={() => (isOpen && server.state.kind !== "running" ? restart : connect).mutate(args)}
+          onClick={() => (isOpen && !isRunning ? restart : connect).mutate(args)}
         >
-          Connect
+          {isRunning ? "List what it offers" : "Connect"}
         </Button>
       }
     >
@@ -79,7 +83,7 @@ export function ServerPane({ server, project }: Props) {
           <Button
             icon={ShieldCheck}
             title="Put it behind a mandate, for Claude Desktop, Cursor and others"
-            onClick={() => setGuarding(true)}
+            onClick={() => setDialog("guard")}
           >
             Guard
           </Button>
@@ -90,7 +94,7 @@ export function ServerPane({ server, project }: Props) {
         <EmptyState
           icon={FileX}
           title="This entry cannot be used"
-          action={<Button onClick={() => setRemoving(true)}>Remove it</Button>}
+          action={<Button onClick={() => setDialog("remove")}>Remove it</Button>}
         >
           {sentence(server.problem)}
         </EmptyState>
@@ -117,9 +121,10 @@ export function ServerPane({ server, project }: Props) {
           )}
         </>
       )}
-      {guarding && <GuardDialog server={server.name} onClose={() => setGuarding(false)} />}
-      {marking && <MarkReadOnlyDialog hinted={hinted} onClose={() => setMarking(false)} />}
-      {removing && <RemoveDialog server={server.name} project={project} onClose={() => setRemoving(false)} />}
+      {dialog === "guard" && <GuardDialog server={server.name} onClose={close} />}
+      {dialog === "edit" && <AddServersDialog editing={server} onClose={close} />}
+      {dialog === "mark" && <MarkReadOnlyDialog hinted={hinted} onClose={close} />}
+      {dialog === "remove" && <RemoveDialog server={server.name} project={project} onClose={close} />}
     </>
   );
 }

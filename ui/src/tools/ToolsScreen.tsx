@@ -93,7 +93,7 @@ function Tools({ project, servers }: { project: ProjectOverview; servers: McpSer
           {sentence(first?.message ?? "")}
         </Callout>
       ))}
-      <Panes id="tools" list={list} listWidth={200}>
+      <Panes id="tools" list={list}>
         {skill ? (
           <SkillEditor key={skill} name={skill} project={project} />
         ) : selected ? (

@@ -21,7 +21,7 @@ export function AgentCard({ did }: { did: string }) {
 
   return (
     <>
-      <Header title={title}>
+      <Header level={2} title={title}>
         <Button icon={Plus} disabled={!verified} onClick={() => setAdding(true)}>
           Add as sub-agent
         </Button>

@@ -8,7 +8,7 @@ export function ResourceCard({ kind, did }: { kind: RecordKind; did: string }) {
   const title = resolved.data?.name ?? shorten(did);
   return (
     <>
-      <Header title={title} detail={kind === "mcp" ? "MCP server" : "Skill"} />
+      <Header level={2} title={title} detail={kind === "mcp" ? "MCP server" : "Skill"} />
       <Body narrow>
         {resolved.error ? (
           <Unresolved query={resolved} />

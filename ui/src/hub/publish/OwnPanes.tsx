@@ -77,7 +77,7 @@ function OwnResource({ kind, name }: { kind: "mcp" | "skill"; name?: string }) {
   if (name) {
     return (
       <>
-        <Header title={name} detail={kind === "mcp" ? "MCP server" : "Skill"} />
+        <Header level={2} title={name} detail={kind === "mcp" ? "MCP server" : "Skill"} />
         <Body narrow>
           <PublishSection key={kind + name} kind={kind} name={name} />
         </Body>
@@ -85,19 +85,14 @@ function OwnResource({ kind, name }: { kind: "mcp" | "skill"; name?: string }) {
     );
   }
   const openTools = <Button onClick={() => navigate({ screen: "tools" })}>Open Tools</Button>;
-  return (
-    <>
-      <Header title="Hub" />
-      {kind === "mcp" ? (
-        <EmptyState icon={Plug} title="This project has no MCP server" action={openTools}>
-          Add one under Tools, and it can be published from here.
-        </EmptyState>
-      ) : (
-        <EmptyState icon={BookOpen} title="This project has no skill">
-          Write its instructions in <code>skills/NAME/SKILL.md</code>, and it can be published from here.
-        </EmptyState>
-      )}
-    </>
+  return kind === "mcp" ? (
+    <EmptyState icon={Plug} title="This project has no MCP server" action={openTools}>
+      Add one under Tools, and it can be published from here.
+    </EmptyState>
+  ) : (
+    <EmptyState icon={BookOpen} title="This project has no skill">
+      Write its instructions in <code>skills/NAME/SKILL.md</code>, and it can be published from here.
+    </EmptyState>
   );
 }
 
@@ -105,7 +100,7 @@ function OwnAgent({ name, agent, serving }: { name: string; agent?: AgentSummary
   const statedAuth = agent?.manifest?.auth?.type ?? "aroha-sig";
   return (
     <>
-      <Header title={agent?.manifest?.name ?? name} detail={agent?.manifest?.description}>
+      <Header level={2} title={agent?.manifest?.name ?? name} detail={agent?.manifest?.description}>
         <Button variant="ghost" onClick={() => navigate({ screen: "agents", name })}>
           Edit agent
         </Button>
