@@ -58,8 +58,13 @@ const steps = {
     await follow(app, "Add tools");
     await app.click("Add a server");
     await app.fill("Name", "files");
-    await app.fill("Command or URL", `"${SERVER}" ~/notes`);
+    await app.fill("Command or URL", `"${SERVER}" ~/nots`);
     await app.screenshot("first-2-server");
+    await app.click("Review");
+    await app.click("Add and trust");
+    await app.click("More actions");
+    await app.click({ role: "menuitem", name: "Edit server" });
+    await app.fill("Configuration", (await app.value({ label: "Configuration" })).replace("nots", "notes"));
     await app.click("Review");
     await app.click("Add and trust");
     await app.click("Connect");

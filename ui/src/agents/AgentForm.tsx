@@ -23,7 +23,12 @@ export function AgentForm({ name, saved, project }: { name: string; saved?: Agen
       <div className="stack">
         {saved?.manifest && <IdentityRow agent={saved} />}
         <TextField label="Name" path={["name"]} required />
-        <TextField label="Description" path={["description"]} placeholder="What it does, for callers and searches" />
+        <TextField
+          label="Description"
+          path={["description"]}
+          rows={2}
+          placeholder="What it does, for callers and searches"
+        />
       </div>
       <ModelSection />
       <CapabilitiesSection name={name} project={project} />

@@ -31,12 +31,7 @@ export function CapabilitiesSection({ name, project }: { name: string; project: 
     </>
   );
   return (
-    <Section
-      title="Capabilities"
-      hint={
-        <>The servers, skills and agents that it uses, and what it offers. {!project.servers.length && noServers}</>
-      }
-    >
+    <Section title="Capabilities" hint={<>What it uses, and what it offers. {!project.servers.length && noServers}</>}>
       {/* One on the list or a whole entry has no field to stand on. */}
       <ErrorNote error={problem && problem.field.split(".").length < 3 ? problem : null} />
       {[...ids.entries()].map(([index, id]) => (

@@ -24,6 +24,7 @@ declare module "../shell/router" {
 
 /** A narrower window opens without the list of runs. */
 const ROOM_FOR_HISTORY = 1100;
+const TRACE_WIDTH = Math.max(450, Math.round(innerWidth / 3));
 
 /** A tool call on its own has no agent to go on talking to. */
 const isLoneCall = (run?: RunSummary) => !!run && run.kind !== "agent";
@@ -60,7 +61,11 @@ function Playground({ projectPath, agents }: { projectPath: string; agents: Agen
           <Compare leftId={compare} rightId={runId} />
         </Panes>
       ) : (
-        <Panes {...history} inspector={<TracePane runId={runId} span={step} setup={setup} />} inspectorWidth={450}>
+        <Panes
+          {...history}
+          inspector={<TracePane runId={runId} span={step} setup={setup} />}
+          inspectorWidth={TRACE_WIDTH}
+        >
           <Header title="Playground">
             <IconButton
               icon={HistoryIcon}
@@ -87,7 +92,7 @@ function Playground({ projectPath, agents }: { projectPath: string; agents: Agen
             </div>
           ) : live ? (
             <Loading />
-          ) : (
+          ) : showsOptions ? null : (
             <Welcome setup={setup} />
           )}
           {!isLoneCall(run) && <Sender setup={setup} run={run} />}

@@ -1,6 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
-import { type McpImportReview, type ReviewedServer, type SecretFate, useAction } from "../api";
+import { type McpImportReview, type McpServerView, type ReviewedServer, type SecretFate, useAction } from "../api";
 import {
   Button,
   Callout,
@@ -34,15 +34,19 @@ const WAYS = [
   { value: "pasted", label: "From another app" },
 ] as const;
 
+/** `editing` starts it from that server's definition, to be replaced. */
+type Props = { editing?: McpServerView; onClose: () => void };
+
 /** What is typed may hold secrets, so it lives only as long as the dialog. */
-export function AddServersDialog({ onClose }: { onClose: () => void }) {
-  const [way, setWay] = useState<"one" | "pasted">("one");
+export function AddServersDialog({ editing, onClose }: Props) {
+  const [way, setWay] = useState<"one" | "pasted">(editing ? "pasted" : "one");
   const [name, setName] = useState("");
   const [line, setLine] = useState("");
-  const [pasted, setPasted] = useState("");
+  const [pasted, setPasted] = useState(editing ? `${JSON.stringify(editing.name)}: ${editing.definition}` : "");
   const review = useAction("review_mcp_servers");
   const text = way === "one" ? JSON.stringify({ mcpServers: { [name]: line } }) : pasted;
-  if (review.data) return <Review text={text} review={review.data} onBack={review.reset} onClose={onClose} />;
+  if (review.data)
+    return <Review text={text} review={review.data} editing={editing} onBack={review.reset} onClose={onClose} />;
 
   const isFilled = (way === "one" ? [name, line] : [pasted]).every((typed) => typed.trim());
   const choose = (chosen: typeof way) => {
@@ -51,7 +55,7 @@ export function AddServersDialog({ onClose }: { onClose: () => void }) {
   };
   return (
     <FormDialog
-      title="Add servers"
+      title={editing ? `Edit ${editing.name}` : "Add servers"}
       wide
       submitLabel="Review"
       disabled={!isFilled}
@@ -59,9 +63,11 @@ export function AddServersDialog({ onClose }: { onClose: () => void }) {
       onSubmit={() => review.mutate({ text })}
       onClose={onClose}
     >
-      <div className="row">
-        <SegmentedControl label="What to add" value={way} options={WAYS} onChange={choose} />
-      </div>
+      {!editing && (
+        <div className="row">
+          <SegmentedControl label="What to add" value={way} options={WAYS} onChange={choose} />
+        </div>
+      )}
       {way === "one" ? (
         <>
           <Field label="Name" hint={`Mandates name its tools as ${name.trim() || "NAME"}/TOOL.`}>
@@ -76,7 +82,11 @@ export function AddServersDialog({ onClose }: { onClose: () => void }) {
           </Field>
         </>
       ) : (
-        <Field label="Configuration" hint="From Claude Desktop, Cursor or VS Code." error={review.error?.message}>
+        <Field
+          label="Configuration"
+          hint={!editing && "From Claude Desktop, Cursor or VS Code."}
+          error={review.error?.message}
+        >
           <TextArea mono rows={10} placeholder={EXAMPLE} value={pasted} onChange={setPasted} />
         </Field>
       )}
@@ -85,10 +95,10 @@ export function AddServersDialog({ onClose }: { onClose: () => void }) {
   );
 }
 
-type ReviewProps = { text: string; review: McpImportReview; onBack: () => void; onClose: () => void };
+type ReviewProps = Props & { text: string; review: McpImportReview; onBack: () => void };
 
-function Review({ text, review: { servers, notes }, onBack, onClose }: ReviewProps) {
-  const [chosen, setChosen] = useState(() => servers.filter(({ exists }) => !exists));
+function Review({ text, review: { servers, notes }, editing, onBack, onClose }: ReviewProps) {
+  const [chosen, setChosen] = useState(() => servers.filter(({ name, exists }) => !exists || name === editing?.name));
   const add = useAction("add_mcp_servers", {
     onSuccess: () => {
       navigate({ screen: "tools", server: chosen[0]?.name });

@@ -31,7 +31,7 @@ function Resource({ server, listed }: { server: string; listed: string }) {
         <Field label="URI" error={read.error?.message}>
           <TextInput mono value={uri} onChange={setUri} />
         </Field>
-        <Button type="submit" variant="primary" busy={read.isPending}>
+        <Button type="submit" variant="primary" command="Read the resource" busy={read.isPending}>
           Read
         </Button>
       </form>
@@ -89,7 +89,7 @@ function Prompt({ server, prompt }: { server: string; prompt: McpPrompt }) {
           </Field>
         ))}
         <div>
-          <Button type="submit" variant="primary" busy={get.isPending}>
+          <Button type="submit" variant="primary" command="Get the prompt" busy={get.isPending}>
             Get the prompt
           </Button>
         </div>

@@ -60,7 +60,7 @@ export function ServerSetup({ server, info }: Props) {
           ))}
         </Section>
       )}
-      <Section title="Definition" hint="To change it, edit mcp.json or paste a new one under the same name.">
+      <Section title="Definition" hint="As in mcp.json. Edit it from the menu above.">
         {server.hasPlainSecret && (
           <Callout tone="waiting" title="mcp.json holds a secret in plain text">
             It is masked here. Paste the file into “Add servers” and replace this server to move the secret out.

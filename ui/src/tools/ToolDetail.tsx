@@ -17,12 +17,18 @@ export function ToolList({ server, tools, rules }: Props) {
         id: tool.name,
         title: tool.name,
         description: tool.description,
-        detail: tool.problem ? "has a problem" : (describeMark(rules[idOf(tool)]) ?? "unmarked, so it asks"),
+        detail: tool.problem ? "has a problem" : describeRule(rules[idOf(tool)]),
       })}
     >
       {(tool) => <ToolDetail id={idOf(tool)} tool={tool} rule={rules[idOf(tool)]} />}
     </Browser>
   );
+}
+
+function describeRule(rule?: ToolRule) {
+  const mark = describeMark(rule);
+  if (!mark) return "unmarked, so it asks";
+  return rule?.approval ? `${mark}, and asks first` : mark;
 }
 
 function ToolDetail({ id, tool, rule }: { id: string; tool: McpCatalogTool; rule?: ToolRule }) {

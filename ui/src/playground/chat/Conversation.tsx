@@ -26,14 +26,17 @@ export function Conversation({ selected }: { selected: RunSummary }) {
     if (!isLatest) scroller.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }, [scroller, selected.id, isLatest]);
   return (
-    <div ref={scroller} className="chat" role="log" aria-label="Conversation" aria-live="off">
-      <div>
-        <ErrorNote error={error} />
-        {first > 0 && <Button onClick={() => setPages(pages + 1)}>Show earlier messages</Button>}
-        {turns.slice(first).map((run) => (
-          <Turn key={run.id} listed={run} isSelected={run.id === selected.id} />
-        ))}
+    <>
+      <h2 className="unseen">Conversation</h2>
+      <div ref={scroller} className="chat" role="log" aria-label="Conversation" aria-live="off">
+        <div>
+          <ErrorNote error={error} />
+          {first > 0 && <Button onClick={() => setPages(pages + 1)}>Show earlier messages</Button>}
+          {turns.slice(first).map((run) => (
+            <Turn key={run.id} listed={run} isSelected={run.id === selected.id} />
+          ))}
+        </div>
       </div>
-    </div>
+    </>
   );
 }

@@ -48,7 +48,7 @@ export const Turn = memo(function Turn({ listed, isSelected }: { listed: RunSumm
           <SaveAsCase runId={run.id} inPalette={isSelected} />
         )}
         <Time value={run.startedAt} />
-        {run.spentUsd > 0 && <span>· {formatMoney(run.spentUsd)} spent</span>}
+        {run.spentUsd > 0 && <Badge>{formatMoney(run.spentUsd)} spent</Badge>}
         {run.overrides && <Badge>{describeOverrides(run.overrides)}</Badge>}
         {run.kind === "guarded" && <Badge>through the guard, from {run.caller?.name}</Badge>}
         {run.inbound && <Badge>inbound from {run.caller?.name ?? "an unsigned caller"}</Badge>}

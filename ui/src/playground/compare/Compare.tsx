@@ -96,7 +96,7 @@ function Progress({ run }: { run: RunSummary }) {
         <>
           <Waiting runId={run.id} />
           <div>
-            <Button icon={Square} onClick={() => stopping.mutate({ id: run.id })}>
+            <Button icon={Square} command="Stop the run" onClick={() => stopping.mutate({ id: run.id })}>
               Stop
             </Button>
           </div>

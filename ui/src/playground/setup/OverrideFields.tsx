@@ -14,6 +14,7 @@ type OverrideFieldsProps = { manifest?: Manifest | null; value: RunOverrides; on
 export function OverrideFields({ manifest, value, onChange }: OverrideFieldsProps) {
   const pickProvider = (provider: string) =>
     onChange({ ...value, provider: provider || undefined, model: PROVIDERS[provider as ModelProvider]?.firstModel });
+  const isScripted = (value.provider ?? manifest?.provider) === "scripted";
   const filePrompt = manifest?.systemPrompt ?? "";
   return (
     <>
@@ -24,8 +25,8 @@ export function OverrideFields({ manifest, value, onChange }: OverrideFieldsProp
         <Field label="Model">
           <TextInput
             mono
-            disabled={(value.provider ?? manifest?.provider) === "scripted"}
-            placeholder={manifest?.model}
+            disabled={isScripted}
+            placeholder={isScripted ? "None: it follows a script" : manifest?.model}
             value={value.model ?? ""}
             onChange={(model) => onChange({ ...value, model: model || undefined })}
           />
