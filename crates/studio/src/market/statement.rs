@@ -39,12 +39,12 @@ pub struct Obligation {
 impl Studio {
     /// Covers all time and every project. Money that is only held is not owed yet.
     pub async fn statement(&self) -> Result<Statement> {
-        // Only its receipt says who a budget that was sent away is owed to.
+        // Only its receipt says who a budget that was sent away is owed to. Receipts are large, so no other is looked up.
         let query = "WITH paid AS (
                          SELECT id, action, amount, state, at,
                                 iif(action = '', ifnull(signed ->> '$.receiptArgs.payer', agent), agent) AS payer,
                                 iif(action = '', signed ->> '$.receiptArgs.payee', payee) AS payee
-                         FROM payments LEFT JOIN receipts ON action = '' AND payment_id = id AND kind = 'payment'
+                         FROM payments LEFT JOIN receipts ON payment_id = iif(action = '', id, NULL) AND kind = 'payment'
                          WHERE state IN ('spent', 'refunded'))
                      SELECT payer, payee, iif(payee IS NULL, action, '') AS subject, sum(amount),
                             sum(iif(state = 'refunded', amount, 0)), json_group_array(json_array(at, id))
