@@ -95,11 +95,6 @@ def measure_waiting(studio: Studio, run: list[str]) -> None:
         finally:
             process.terminate()
 
-    pages = (["list", "--limit", "100"], ["list", "--skip", str(max(0, WAITING - 100)), "--limit", "100"], ["list"])
-    for arguments in (["approvals", "count"], *(["approvals", *page] for page in pages), ["saga", "resume"]):
-        walls = [timed(studio.command(*arguments), studio.env)[0] for _ in range(5)]
-        print(f"{' '.join(arguments)}, {WAITING:,} waiting: {statistics.median(walls) * 1000:.1f} ms, start-up included")
-
 
 @contextmanager
 def providers() -> Iterator[list[Step]]:

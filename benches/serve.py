@@ -1,4 +1,4 @@
-"""Signed runs against a served echo agent, beside the SDK's server; then searching the runs that ours recorded."""
+"""Signed runs against a served echo agent, beside the SDK's server."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ import time
 import uuid
 from urllib.parse import urlsplit
 
-from common import REPOSITORY, Studio, cpu_seconds, memory_mib, server, timed
+from common import REPOSITORY, Studio, cpu_seconds, memory_mib, server
 
 import base58
 from aroha.signing import sign_request
@@ -67,10 +67,6 @@ def main() -> None:
         with server(studio.command("agent", "serve", "echo", "--port", "0"), studio.env) as (pid, ready):
             ours = measure("ours", pid, ready["url"], blocks, RUNS // 10 if connections > 1 else 1000, connections)
         print(f"serve, {connections} connections: our median is {sdk_best / ours:.2f}x the SDK's best rate per CPU second")
-    oldest_word = studio.json("runs", "search", "order a", "--limit", "1")[0]["message"].split()[-1]
-    for arguments in (["search", "order"], ["search", oldest_word], ["search", "w"], ["search", "absent"], ["list"]):
-        walls = [timed(studio.command("runs", *arguments), studio.env)[0] for _ in range(9)]
-        print(f"runs {' '.join(arguments)}, over {RUNS:,} runs: {statistics.median(walls) * 1000:.1f} ms, start-up included")
 
 
 main()

@@ -7,7 +7,6 @@ under target/, unless PROMPTFOO_HOME names a folder that has it. Everything afte
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -15,7 +14,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from common import REPOSITORY, Studio, server
+from common import REPOSITORY, Studio, installed_peer, on_loopback_alone, server
 
 CASES = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
 ROUNDS = 3
@@ -29,15 +28,9 @@ ASSERTIONS = {"contains": "order {{order}}", "regex": "^Where is .+[?]$"}
 
 
 def start_isolated() -> None:
-    node = shutil.which(os.environ.get("NODE", "node"))
-    if not node or int(subprocess.check_output([node, "--version"], text=True)[1:].split(".")[0]) < 22:
-        sys.exit("promptfoo needs Node 22 or later: put it on PATH, or name its binary in NODE")
-    os.environ["PATH"] = f"{Path(node).parent}:{os.environ['PATH']}"
-    if not PROMPTFOO.exists():
-        subprocess.run(["npm", "install", "--no-audit", "--no-fund", "--prefix", HOME, f"promptfoo@{VERSION}"], check=True)
+    installed_peer("promptfoo", VERSION, HOME)
     os.environ[ISOLATED] = "1"
-    inside = ["sh", "-c", 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"', "sh", sys.executable, *sys.argv]
-    os.execvp("unshare", ["unshare", "--map-root-user", "--net", *inside])
+    os.execvp("unshare", on_loopback_alone([sys.executable, *sys.argv]))
 
 
 def write_table(studio: Studio, cases: int) -> None:
