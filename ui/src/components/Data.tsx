@@ -1,5 +1,6 @@
 import "./Data.css";
 import { Fragment, type ReactNode } from "react";
+import { useGrowing } from "./useGrowing";
 
 /** Labels and values. An entry whose value is null, undefined or false is left out. */
 export function Details({ items }: { items: Record<string, ReactNode> }) {
@@ -25,6 +26,7 @@ type TableProps<Row> = {
 };
 
 export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>) {
+  const [shown, end] = useGrowing(rows);
   return (
     <div className="table">
       <table aria-label={label}>
@@ -38,7 +40,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>) {
           </tr>
         </thead>
         <tbody>
-          {rows.map((row) => (
+          {shown.map((row) => (
             <tr key={rowKey(row)}>
               {columns.map(({ header, align, cell }) => (
                 <td key={header} style={{ textAlign: align }}>
@@ -49,6 +51,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>) {
           ))}
         </tbody>
       </table>
+      {end}
     </div>
   );
 }

@@ -1,12 +1,17 @@
 import "./List.css";
 import type { LucideIcon } from "lucide-react";
-import type { KeyboardEvent, ReactNode } from "react";
+import { Children, isValidElement, type KeyboardEvent, type ReactNode } from "react";
 import { moveFocus } from "./moveFocus";
+import { useGrowing } from "./useGrowing";
 
 export function List({ label, children }: { label: string; children: ReactNode }) {
+  const rows = Children.toArray(children);
+  const selected = rows.findIndex((row) => isValidElement<{ selected?: boolean }>(row) && row.props.selected);
+  const [shown, end] = useGrowing(rows, selected);
   return (
     <div className="list" role="listbox" aria-label={label} onKeyDown={onListKey}>
-      {children}
+      {shown}
+      {end}
     </div>
   );
 }

@@ -19,4 +19,5 @@ export * from "./Tabs";
 export * from "./TagInput";
 export * from "./Time";
 export * from "./ToolMarking";
+export * from "./useGrowing";
 export * from "./words";

@@ -1,6 +1,6 @@
 import "./start.css";
 import { ArrowRight, Check, FolderOpen, FolderPlus } from "lucide-react";
-import { type GuideProgress, readEarly, useAction, useQueryOf } from "../api";
+import { type GuideProgress, readEarly, useAction } from "../api";
 import { Body, Button, Callout, ErrorNote, Field, Header, Loaded, Screen, TextInput } from "../components";
 import { navigate, useDraft } from "../shell";
 import { useWorkspace } from "../workspace/current";
@@ -8,6 +8,9 @@ import { askForProject } from "../workspace/ProjectSwitcher";
 import { exampleSteps, ownSteps, type Step } from "./steps";
 
 const useProgress = readEarly("progress", {}, ["identities", "mandates", "runs", "approvals", "project", "hub"]);
+const useProject = readEarly("project", {}, ["project", "identities"]);
+const useLastRun = readEarly("runs", { limit: 1 }, ["runs"]);
+const useSuites = readEarly("suites", {}, ["project"]);
 
 export function StartScreen() {
   const workspace = useWorkspace().data;
@@ -36,9 +39,7 @@ export function StartScreen() {
 }
 
 function Guide({ isExample, progress }: { isExample: boolean; progress: GuideProgress }) {
-  const project = useQueryOf("project", {}, ["project", "identities"]);
-  const runs = useQueryOf("runs", { limit: 1 }, ["runs"], { enabled: !isExample });
-  const suites = useQueryOf("suites", {}, ["project"], { enabled: !isExample });
+  const [project, runs, suites] = [useProject(), useLastRun(), useSuites()];
   const steps = isExample
     ? exampleSteps(progress, project.data?.agents ?? [])
     : ownSteps(progress, { project: project.data, lastRun: runs.data?.[0]?.id, hasSuites: !!suites.data?.length });
