@@ -50,6 +50,8 @@ windowTest("a person grants, delegates, questions and revokes on the canvas", as
   await app.click({ role: "menuitem", name: "Save as a template" });
   await app.fill("Name", "one-flight");
   await app.click("Save template");
+  const toast = await app.find({ css: ".toast", text: "Saved mandates/one-flight.yaml" });
+  assert.ok((await app.execute((shown) => shown.offsetHeight, toast)) < 60, "the toast is as high as its text");
   await app.gone({ role: "dialog" });
   const { projectPath } = await app.call("workspace");
   assert.match(readFileSync(join(projectPath, "mandates/one-flight.yaml"), "utf8"), /spendLimitUsd: 200/);
