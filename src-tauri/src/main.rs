@@ -5,6 +5,7 @@
 #![recursion_limit = "256"]
 
 mod chooser;
+mod placement;
 #[cfg(target_os = "linux")]
 mod rendering;
 mod second_launch;
@@ -24,7 +25,6 @@ use serde_json::Value;
 use tauri::async_runtime::block_on;
 use tauri::ipc::{Channel, Response};
 use tauri::{Manager, RunEvent, State};
-use tauri_plugin_window_state::StateFlags;
 
 /// Where notices go, once the webview has asked for them.
 type Subscriber = Arc<Mutex<Option<Channel<Json>>>>;
@@ -53,10 +53,8 @@ fn main() -> tauri::Result<()> {
     #[cfg(debug_assertions)]
     let context = ui_folder::serve_if_asked(context);
     let subscriber = Subscriber::default();
-    let remembered = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
-    let app = tauri::Builder::default()
-        .plugin(second_launch::plugin(&context.config().identifier))
-        .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
+    let builder = tauri::Builder::default().plugin(second_launch::plugin(&context.config().identifier));
+    let app = placement::remember(builder)
         .plugin(tauri_plugin_dialog::init())
         .manage(subscriber.clone())
         .invoke_handler(tauri::generate_handler![call, subscribe, chooser::choose])
