@@ -2,9 +2,10 @@
 
 use agents::model::Message;
 use protocol::Did;
-use protocol::envelope::Envelope;
+use protocol::envelope::{Envelope, HistoryTurn};
 use serde_json::json;
 
+use super::RunStatus;
 use crate::project::Agent;
 use crate::{Result, Studio};
 
@@ -63,5 +64,25 @@ impl Session {
             insert.execute(studio.store.writer()).await?;
         }
         Ok(())
+    }
+}
+
+impl Studio {
+    /// A session that began as a fork goes on from what had been said before the run that it was forked from.
+    pub(super) async fn earlier_turns(&self, agent: &str, caller: &Did, session_id: &str) -> Result<Vec<HistoryTurn>> {
+        if let Some(trial) = &self.trial {
+            return Ok(trial.harness.earlier_turns());
+        }
+        let mut runs = self.session_runs(agent, Some(caller), session_id).await?;
+        let mut origin = runs.first().and_then(|first| first.forked_from.clone());
+        while let Some(point) = origin {
+            let forked = self.run_summary(&point.run_id).await?;
+            let session = self.session_runs(agent, Some(caller), &forked.session_id).await?;
+            origin = session.first().and_then(|first| first.forked_from.clone());
+            runs.splice(..0, session.into_iter().take_while(|run| run.id != forked.id));
+        }
+        let answered = runs.into_iter().filter(|run| run.status == RunStatus::Done);
+        let turns = answered.flat_map(|run| [("user", run.message), ("assistant", run.reply)]);
+        Ok(turns.map(|(role, content)| HistoryTurn { role: role.to_owned(), content }).collect())
     }
 }

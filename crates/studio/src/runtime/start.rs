@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use authority::{Action, ActionKind, Outcome, TrustedChain, Used};
-use protocol::Did;
-use protocol::envelope::{Envelope, HistoryTurn};
+use protocol::envelope::Envelope;
 use protocol::manifest::AuthKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -16,9 +15,10 @@ use ts_rs::TS;
 
 use super::fork::Fork;
 use super::gate::Gate;
-use super::remote::{Call, Callee, bearer_secret};
+use super::remote::Call;
 use super::run::{Run, RunSetup, Scope, TurnResult, Unfinished};
-use super::{ApprovalMode, Finish, RunKind, RunStatus, RunSummary, Turn};
+use super::target::Target;
+use super::{ApprovalMode, Finish, RunKind, RunSummary, Turn};
 use crate::project::Agent;
 use crate::{Error, Result, Studio, now};
 
@@ -64,11 +64,6 @@ pub struct StartedRun {
     ending: JoinHandle<RunSummary>,
 }
 
-enum Target {
-    Local(Arc<Agent>),
-    Remote(Box<Callee>),
-}
-
 impl StartedRun {
     pub async fn ended(self) -> Result<RunSummary> {
         self.ending.await.map_err(|error| Error::failed(format!("the run crashed: {error}")))
@@ -110,7 +105,7 @@ impl Studio {
         let mut envelope = Envelope { from: Some(caller.clone()), ..Envelope::new(request.message, now()) };
         if let Some(session_id) = request.session_id.filter(|session_id| !session_id.is_empty()) {
             envelope.history =
-                if wants_history { self.history(&name, &caller, &session_id).await? } else { Vec::new() };
+                if wants_history { self.earlier_turns(&name, &caller, &session_id).await? } else { Vec::new() };
             envelope.session_id = session_id;
         }
         let context = request.context.unwrap_or_default();
@@ -164,48 +159,6 @@ impl Studio {
         Ok(StartedRun { summary, ending })
     }
 
-    /// Keeps a token for the agent at `url`, to be sent there and nowhere else. An empty one removes it.
-    pub async fn save_bearer(&self, url: &str, token: String) -> Result<()> {
-        self.replace_secret(&bearer_secret(&url.parse().map_err(Error::bad_input)?), Some(token)).await
-    }
-
-    /// Whom a mandate for this run must be granted to. That is the user, if the agent does not say who it is.
-    pub async fn grantee_for(&self, request: &RunRequest) -> Result<Did> {
-        match self.target(request).await? {
-            Target::Local(agent) => self.did_of(&agent).await,
-            Target::Remote(callee) => self.who_or_person(callee.did.as_ref().map(Did::as_str)).await,
-        }
-    }
-
-    async fn target(&self, request: &RunRequest) -> Result<Target> {
-        let reference = request.agent.trim();
-        let is_url = reference.contains("://") || (reference.contains(':') && !reference.starts_with("did:"));
-        let callee = match self.project.find_agent(reference) {
-            Ok(agent) if agent.is_local() => {
-                let changed =
-                    request.overrides.as_ref().map(|overrides| agent.with_overrides(overrides)).transpose()?;
-                return Ok(Target::Local(changed.map_or(agent, Arc::new)));
-            }
-            Ok(agent) => Callee::of_file(self, &agent).await?,
-            Err(_) if is_url => Callee::at_url(self, reference, None).await?,
-            Err(_) if reference.starts_with("did:") => {
-                Callee::named_by(self, &reference.parse().map_err(Error::bad_input)?).await?
-            }
-            Err(error) => return Err(error),
-        };
-        let bearer = request
-            .bearer
-            .as_deref()
-            .map(|token| token.trim().trim_start_matches("Bearer ").trim())
-            .filter(|token| !token.is_empty());
-        Ok(Target::Remote(Box::new(Callee {
-            auth: request.auth.unwrap_or(callee.auth),
-            bearer: bearer.map(Into::into),
-            capability: request.capability.clone().filter(|name| !name.is_empty()).or(callee.capability),
-            ..callee
-        })))
-    }
-
     /// Checks that the agent and all that it can call are trusted, and gives each its identity now, so that the
     /// trace can name them from its first event.
     pub(crate) async fn ready_team(&self, agent: &Arc<Agent>) -> Result<()> {
@@ -218,24 +171,6 @@ impl Studio {
             }
         }
         Ok(())
-    }
-
-    /// A session that began as a fork goes on from what had been said before the run that it was forked from.
-    async fn history(&self, agent: &str, caller: &Did, session_id: &str) -> Result<Vec<HistoryTurn>> {
-        if let Some(trial) = &self.trial {
-            return Ok(trial.harness.earlier_turns());
-        }
-        let mut runs = self.session_runs(agent, Some(caller), session_id).await?;
-        let mut origin = runs.first().and_then(|first| first.forked_from.clone());
-        while let Some(point) = origin {
-            let forked = self.run_summary(&point.run_id).await?;
-            let session = self.session_runs(agent, Some(caller), &forked.session_id).await?;
-            origin = session.first().and_then(|first| first.forked_from.clone());
-            runs.splice(..0, session.into_iter().take_while(|run| run.id != forked.id));
-        }
-        let answered = runs.into_iter().filter(|run| run.status == RunStatus::Done);
-        let turns = answered.flat_map(|run| [("user", run.message), ("assistant", run.reply)]);
-        Ok(turns.map(|(role, content)| HistoryTurn { role: role.to_owned(), content }).collect())
     }
 }
 
