@@ -2393,7 +2393,6 @@ export type Commands = {
   rehearse_saga: { args: { request: SagaRequest, }; result: SagaRehearsal };
   start_saga: { args: { request: SagaRequest, }; result: string };
   stop_saga: { args: { id: string, }; result: null };
-  retry_saga: { args: { id: string, }; result: null };
   resolve_saga: { args: { id: string, step: string, resolution: SagaResolution, }; result: null };
   sagas: { args: { before?: string | null, limit: number, }; result: Array<SagaSummary> };
   saga: { args: { id: string, }; result: SagaDetail };

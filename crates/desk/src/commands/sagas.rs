@@ -13,7 +13,6 @@ commands! { |_, studio|
     rehearse_saga(request: SagaRequest) -> Rehearsal => studio.rehearse_saga(request).await;
     start_saga(request: SagaRequest) -> String => studio.start_saga(request).await;
     stop_saga(id: String) -> () => studio.stop_saga(&id).await;
-    retry_saga(id: String) -> () => studio.retry_saga(&id).await;
     resolve_saga(id: String, step: String, resolution: SagaResolution) -> () =>
         studio.resolve_saga(&id, Some(&step), resolution).await;
     sagas(before: Option<String>, limit: u32) -> Vec<SagaSummary> => studio.sagas(before.as_deref(), limit).await;
