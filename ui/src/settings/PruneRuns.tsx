@@ -45,8 +45,8 @@ function PruneDialog({ onClose }: { onClose: () => void }) {
         done += last;
       }
       setPruned(done);
-      const freed = await act("reclaim_space", {});
-      toast(`Pruned ${countOf(done)}, and freed ${(freed / 1e6).toFixed(1)} MB`, "ok");
+      const megabytes = (await act("reclaim_space", {})) / 1e6;
+      toast(`Pruned ${countOf(done)}${megabytes < 0.1 ? "" : `, and freed ${megabytes.toFixed(1)} MB`}`, "ok");
     },
     onSuccess: onClose,
   });
