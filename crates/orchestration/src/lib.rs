@@ -3,3 +3,4 @@
 pub mod negotiation;
 pub mod saga;
 pub mod selector;
+pub mod yaml;

@@ -1,6 +1,5 @@
 //! `sagas/*.yaml`, as people write it. The comments here are the schema's descriptions.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use protocol::Problem;
@@ -9,7 +8,7 @@ use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use serde_saphyr::{Localizer, Location, MessageFormatter, Spanned, UserMessageFormatter};
+use serde_saphyr::Spanned;
 
 use crate::selector::Selection;
 
@@ -112,14 +111,6 @@ pub(super) struct Places {
     pub steps: Spanned<Vec<Spanned<Fields>>>,
 }
 
-struct WithoutLocation;
-
-impl Localizer for WithoutLocation {
-    fn attach_location<'a>(&self, message: Cow<'a, str>, _: Location) -> Cow<'a, str> {
-        message
-    }
-}
-
 pub(super) fn parse(text: &str) -> Result<(SagaFile, Places), Problem> {
     let options = || {
         serde_saphyr::options! {
@@ -129,15 +120,7 @@ pub(super) fn parse(text: &str) -> Result<(SagaFile, Places), Problem> {
             with_snippet: false,
         }
     };
-    let problem = |error: serde_saphyr::Error| {
-        let (line, column) = error.location().map_or((1, 1), |at| (at.line() as usize, at.column() as usize));
-        let formatter = UserMessageFormatter.with_localizer(&WithoutLocation);
-        let mut message = formatter.format_message(error.without_snippet()).replace('`', "\"");
-        if text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains(": {{")) {
-            message += "; text that starts with {{ needs quotes around it";
-        }
-        Problem { field: String::new(), line: line.max(1), column: column.max(1), message, warning: false }
-    };
+    let problem = |error| crate::yaml::problem(text, &error);
     let file = serde_saphyr::from_str_with_options(text, options()).map_err(problem)?;
     Ok((file, serde_saphyr::from_str_with_options(text, options()).map_err(problem)?))
 }

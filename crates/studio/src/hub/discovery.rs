@@ -48,7 +48,8 @@ impl Registry {
     /// Asks afresh.
     pub async fn resolve_agent(&self, who: &str) -> Result<ResolvedAgent> {
         let did = self.studio.published_did(RecordKind::Agent, who).await?;
-        self.studio.require_unrevoked(&did).await?;
+        // The registry may not have heard.
+        self.studio.directory().await?.require_unrevoked(&did).map_err(Error::refused)?;
         Ok(self.reader().await?.resolve(&did).await?)
     }
 
@@ -67,18 +68,9 @@ impl Registry {
 }
 
 impl Studio {
-    /// A registry may not have heard.
-    async fn require_unrevoked(&self, did: &Did) -> Result<()> {
-        let directory = self.directory().await?;
-        match directory.is_revoked(did) {
-            true => Err(Error::refused(format!("the identity {} has been revoked", directory.party(did).name))),
-            false => Ok(()),
-        }
-    }
-
     /// Where the current registry says that `did` is served.
     pub(crate) async fn locate(&self, did: &Did) -> Result<Endpoint> {
-        self.require_unrevoked(did).await?;
+        self.directory().await?.require_unrevoked(did).map_err(Error::refused)?;
         let registry = self.registry(None).await?;
         let client = registry.reader().await?;
         Ok(match registry.entry.url {

@@ -77,6 +77,13 @@ impl Directory {
         self.by_did(did).is_some_and(|entry| entry.revoked_at.is_some())
     }
 
+    pub fn require_unrevoked(&self, did: &Did) -> std::result::Result<(), String> {
+        match self.is_revoked(did) {
+            true => Err(format!("the identity {} has been revoked", self.party(did).name)),
+            false => Ok(()),
+        }
+    }
+
     pub fn stand_in_for(&self, did: &Did) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.stands_in_for.as_deref() == Some(did.as_str()))
     }
@@ -115,9 +122,7 @@ impl Directory {
     /// The key that speaks for `did` now. A rotatable DID's comes from its log alone.
     pub fn key(&self, did: &Did) -> std::result::Result<PublicKey, String> {
         let entry = self.by_did(did);
-        if self.is_revoked(did) {
-            return Err(format!("the identity {} has been revoked", self.party(did).name));
-        }
+        self.require_unrevoked(did)?;
         did.key_or(|did| match (did.kind(), entry.and_then(|entry| entry.public_key.as_ref())) {
             (DidKind::Rotatable, _) => self.log(did)?.key().map_err(|error| error.to_string()),
             (_, Some(pinned)) => pinned.parse().map_err(|error| format!("the stored key of {did} is damaged: {error}")),

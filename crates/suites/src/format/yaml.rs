@@ -1,13 +1,13 @@
 //! Reads YAML as plain values, and finds the line of a problem only once there is one.
 
-use std::borrow::Cow;
 use std::fmt;
 
+use orchestration::yaml::problem;
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_path_to_error::Segment;
-use serde_saphyr::{Localizer, Location, MessageFormatter, Spanned, UserMessageFormatter};
+use serde_saphyr::{Location, Spanned};
 use studio::project::{Problem, suggestion};
 
 /// A problem that knows its keys, and not yet its line.
@@ -25,14 +25,6 @@ impl Flaw {
     pub fn inside(mut self, outer: &[&str]) -> Self {
         self.path.splice(..0, outer.iter().map(|&step| step.to_owned()));
         self
-    }
-}
-
-struct WithoutLocation;
-
-impl Localizer for WithoutLocation {
-    fn attach_location<'a>(&self, message: Cow<'a, str>, _: Location) -> Cow<'a, str> {
-        message
     }
 }
 
@@ -60,16 +52,6 @@ pub fn parse_suite(text: &str) -> Result<Value, Problem> {
         .map_err(|error| problem(text, &error))?;
     }
     Ok(suite)
-}
-
-fn problem(text: &str, error: &serde_saphyr::Error) -> Problem {
-    let (line, column) = error.location().map_or((1, 1), |at| (at.line() as usize, at.column() as usize));
-    let formatter = UserMessageFormatter.with_localizer(&WithoutLocation);
-    let mut message = formatter.format_message(error.without_snippet()).replace('`', "\"");
-    if text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains(": {{")) {
-        message += "; text that starts with {{ needs quotes around it";
-    }
-    Problem { field: String::new(), line: line.max(1), column: column.max(1), message, warning: false }
 }
 
 const TEXT_KEYS: [&str; 8] = ["name", "say", "equals", "contains", "notContains", "regex", "error", "rubric"];
