@@ -90,7 +90,7 @@ impl Studio {
         Ok(self.authority.standings(chain).await?.pop().unwrap_or_default())
     }
 
-    async fn capture_if_held(&self, payment_id: &str, spent: Usd) -> Result<()> {
+    pub(crate) async fn capture_if_held(&self, payment_id: &str, spent: Usd) -> Result<()> {
         let captured = self.authority.capture(payment_id, spent, now()).await;
         self.notices.changed(Topic::Mandates);
         if captured.is_err() && self.payment(payment_id).await?.state != PaymentState::Held {

@@ -189,6 +189,12 @@ impl Run {
         });
     }
 
+    /// For money that belongs to no step of the run, so that no step's ending counts it.
+    pub fn add_spent(&self, spent: Usd) {
+        let summary = &mut self.progress.lock().summary;
+        summary.spent_usd = summary.spent_usd + spent;
+    }
+
     pub fn say(&self, span: u32, delta: &str) {
         self.studio.notices.send(|| Notice::Text { run_id: self.id.clone(), span, delta: delta.to_owned() });
         self.tell_caller(|| StreamEvent::Token { delta: delta.to_owned() });

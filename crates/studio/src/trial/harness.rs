@@ -127,6 +127,8 @@ pub struct Reply {
     /// A tool's structured content, or the result of a provider's commit.
     pub structured: Option<Value>,
     pub price_usd: Option<Usd>,
+    /// What a remote agent's receipt said that it spent, once that receipt had been verified.
+    pub receipted_usd: Option<Usd>,
     pub usage: Option<TokenUsage>,
     /// What a remote agent said along the way. A live reply has none: they are in the trace already.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -197,7 +197,8 @@ impl Attempt<'_> {
     }
 
     fn referee<'a>(&'a self, evidence: &'a Evidence) -> Referee<'a> {
-        Referee { studio: &self.studio, judge: self.job.suite.file.judge.as_ref(), evidence }
+        let is_void = self.harness.fault().is_some();
+        Referee { studio: &self.studio, judge: self.job.suite.file.judge.as_ref(), evidence, is_void }
     }
 
     fn is_remote(&self) -> bool {

@@ -24,6 +24,8 @@ pub struct Referee<'a> {
     pub studio: &'a Studio,
     pub judge: Option<&'a ModelName>,
     pub evidence: &'a Evidence,
+    /// The case has failed whatever its assertions say, so no judge is paid to read it.
+    pub is_void: bool,
 }
 
 /// Whether it passed, what was expected, and what there was.
@@ -94,6 +96,9 @@ impl Referee<'_> {
                 let [expected, actual] = [wanted, undone].map(|steps| listed(steps.iter().cloned(), " → ", "nothing"));
                 (wanted == undone, expected, actual)
             }
+            Assertion::Rubric(rubric) if self.is_void => {
+                (false, rubric.0.clone(), "not judged, since the case had already failed".to_owned())
+            }
             Assertion::Rubric(rubric) => {
                 let (passed, reason) =
                     Box::pin(self.ask_judge(&rubric.0)).await.unwrap_or_else(|problem| (false, problem));
@@ -106,7 +111,10 @@ impl Referee<'_> {
             passed,
             expected: shortened(&expected, LONGEST_TEXT),
             actual,
-            judged_by: self.judge.filter(|_| matches!(assertion, Assertion::Rubric(_))).map(ModelName::to_string),
+            judged_by: self
+                .judge
+                .filter(|_| !self.is_void && matches!(assertion, Assertion::Rubric(_)))
+                .map(ModelName::to_string),
         }
     }
 

@@ -57,7 +57,12 @@ struct Ended {
     outcome: Outcome,
     /// The request's correlation id, and the reply's artifacts.
     reply: Option<(String, Vec<Value>)>,
+    /// What its receipt has settled the hold at.
+    receipted: Option<Usd>,
 }
+
+/// The id and the amount of the payment that is held for a chain that is sent away.
+type Hold<'a> = (&'a str, Usd);
 
 impl Call {
     pub async fn make(self, scope: &Scope) -> Finish {
@@ -70,24 +75,40 @@ impl Call {
                 Err(error) => return Finish::refused(error),
             },
         };
+        let hold = held.as_ref().and_then(|(action, permit)| permit.payment_id().zip(action.amount()));
+        let send = async { Ok(self.take_receipt(scope, hold, self.send(scope).await?).await) };
         let sent = match scope.studio().trial.as_ref().filter(|_| !self.callee.in_process) {
-            Some(trial) => Box::pin(self.on_trial(trial, scope, Box::pin(self.send(scope)))).await,
-            None => self.send(scope).await,
+            Some(trial) => Box::pin(self.on_trial(trial, scope, hold, Box::pin(send))).await,
+            None => send.await,
         };
-        let Ended { finish, outcome, reply } = sent.unwrap_or_else(|error| Ended {
+        let Ended { finish, outcome, receipted, .. } = sent.unwrap_or_else(|error| Ended {
             finish: Finish::refused(error),
             outcome: Outcome::NotDone,
             reply: None,
+            receipted: None,
         });
-        let Some(((action, permit), chain)) = held.zip(self.chain.as_ref()) else { return finish };
-        if let Some((hold, (request, artifacts))) = permit.payment_id().zip(action.amount()).zip(reply) {
-            match scope.studio().settle_by_receipt(chain, hold, (&request, &artifacts)).await {
-                Ok(Some(spent)) => return Finish { spent_usd: (spent > Usd::ZERO).then_some(spent), ..finish },
-                Ok(None) => {}
-                Err(error) => drop(scope.open(Step::Warning { message: format!("its receipt was not used: {error}") })),
+        match (held, receipted) {
+            (None, _) => finish,
+            (Some(_), Some(spent)) if scope.span.is_none() => {
+                scope.run.add_spent(spent);
+                finish
+            }
+            (Some(_), Some(spent)) => Finish { spent_usd: (spent > Usd::ZERO).then_some(spent), ..finish },
+            (Some((action, permit)), None) => scope.settle(&action, permit, (finish, outcome), Duration::ZERO).await,
+        }
+    }
+
+    async fn take_receipt(&self, scope: &Scope, hold: Option<Hold<'_>>, ended: Ended) -> Ended {
+        let (Some(chain), Some(hold), Some((request, artifacts))) = (&self.chain, hold, &ended.reply) else {
+            return ended;
+        };
+        match scope.studio().settle_by_receipt(chain, hold, (request, artifacts)).await {
+            Ok(receipted) => Ended { receipted, ..ended },
+            Err(error) => {
+                scope.open(Step::Warning { message: format!("its receipt was not used: {error}") });
+                ended
             }
         }
-        scope.settle(&action, permit, (finish, outcome), Duration::ZERO).await
     }
 
     async fn send(&self, scope: &Scope) -> Result<Ended> {
@@ -158,6 +179,6 @@ impl Exchange<'_> {
         });
         self.scope.finish(finish.clone());
         let outcome = if never_ran { Outcome::NotDone } else { Outcome::Unknown };
-        Ended { finish, outcome, reply: Some((request, self.artifacts)) }
+        Ended { finish, outcome, reply: Some((request, self.artifacts)), receipted: None }
     }
 }

@@ -1,26 +1,34 @@
 //! A trial's call to an agent that runs elsewhere, which its harness makes or answers.
 
 use authority::Outcome;
+use protocol::Usd;
 use serde_json::Value;
 use transport::AgentClient;
 
-use super::{Call, Ended};
+use super::{Call, Ended, Hold};
 use crate::Result;
 use crate::runtime::run::Scope;
 use crate::runtime::trace::{Finish, Step};
 use crate::trial::{Live, RemoteCall, Reply, Reported, Trial};
 
 impl Call {
-    pub(super) async fn on_trial(&self, trial: &Trial, scope: &Scope, send: Live<'_, Result<Ended>>) -> Result<Ended> {
+    pub(super) async fn on_trial(
+        &self,
+        trial: &Trial,
+        scope: &Scope,
+        hold: Option<Hold<'_>>,
+        send: Live<'_, Result<Ended>>,
+    ) -> Result<Ended> {
         self.callee.bearer.iter().for_each(|secret| trial.stage.note_secret(secret));
         let mut sent = None;
         let live = async {
             match sent.insert(send.await) {
-                Ok(Ended { finish: Finish { output, error, uncertain, usage, .. }, .. }) => Reply {
+                Ok(Ended { finish: Finish { output, error, uncertain, usage, .. }, receipted, .. }) => Reply {
                     output: output.clone(),
                     error: error.clone(),
                     uncertain: *uncertain,
                     usage: *usage,
+                    receipted_usd: *receipted,
                     ..Reply::default()
                 },
                 Err(error) => Reply::failed(error),
@@ -31,12 +39,12 @@ impl Call {
         let reply = trial.harness.call_remote(call, Box::pin(live)).await;
         match sent {
             Some(sent) => sent,
-            None => self.act_out(scope, reply).await,
+            None => self.act_out(scope, hold, reply).await,
         }
     }
 
-    /// Traces the exchange as if it had taken place.
-    async fn act_out(&self, scope: &Scope, reply: Reply) -> Result<Ended> {
+    /// Traces the exchange, and settles its hold, as if it had taken place.
+    async fn act_out(&self, scope: &Scope, hold: Option<Hold<'_>>, reply: Reply) -> Result<Ended> {
         let unsent = AgentClient::new(self.callee.endpoint.clone()).prepare(self.body.clone());
         let exchange = self.begin(scope, unsent.request(), unsent.envelope().clone());
         let text = |arguments: &Value| format!("{arguments:#}");
@@ -54,9 +62,14 @@ impl Call {
                 }
             }
         }
+        let receipt = hold.zip(reply.receipted_usd).filter(|((_, held), spent)| (Usd::ZERO..=*held).contains(spent));
+        if let Some(((payment_id, _), spent)) = receipt {
+            scope.studio().capture_if_held(payment_id, spent).await?;
+        }
         let never_ran = reply.error.is_some() && !reply.uncertain;
         let Reply { output, error, uncertain, usage, .. } = reply;
         let ended = exchange.end(Ok(Finish { output, error, uncertain, usage, ..Finish::default() }), String::new());
-        Ok(Ended { outcome: if never_ran { Outcome::NotDone } else { Outcome::Unknown }, reply: None, ..ended })
+        let outcome = if never_ran { Outcome::NotDone } else { Outcome::Unknown };
+        Ok(Ended { outcome, reply: None, receipted: receipt.map(|(_, spent)| spent), ..ended })
     }
 }
