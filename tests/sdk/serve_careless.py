@@ -4,6 +4,7 @@ It holds, commits and cancels whatever it is asked to, at a price of 5, with a n
 """
 
 import argparse
+import asyncio
 import json
 import os
 import socket
@@ -27,6 +28,7 @@ from loopback import serve
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--dev-mode", action="store_true", help="the SDK also wants AROHA_DEV_MODE=1")
 parser.add_argument("--log", type=Path, help="note each message's type in this file")
+parser.add_argument("--hold", help="answer the first message of this type once the log has been deleted")
 parser.add_argument("--tls", choices=["TLSv1_2", "TLSv1_3"], help="serve https, in this version at most")
 parser.add_argument("--certificate", type=Path, help="where to write its certificate and key")
 options = parser.parse_args()
@@ -41,6 +43,10 @@ async def answer(request: dict[str, Any]) -> dict[str, Any]:
     if options.log:
         with options.log.open("a") as log:
             log.write(kind + "\n")
+    if kind == options.hold:
+        options.hold = None
+        while options.log.exists():
+            await asyncio.sleep(0.01)
     reply = {"reservationToken": body.get("reservationToken") or uuid.uuid4().hex, "price": 5}
     reply["result"] = {"confirmation": uuid.uuid4().hex}
     reply["expiresAt"] = (datetime.now(UTC) + timedelta(milliseconds=body.get("holdDurationMs", 0))).isoformat()

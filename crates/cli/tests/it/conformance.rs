@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testkit::{Server, sdk_command};
 
-use crate::support::{Reply, Sandbox, dead_address, items, text};
+use crate::support::{Reply, Sandbox, dead_address, eventually, items, text};
 
 const BUY_A_FLIGHT: [&str; 7] = ["--reserve", "book-flights", "--param", "to=AKL", "--spend", "200", "--commit"];
 
@@ -156,6 +156,27 @@ fn nothing_is_reserved_or_committed_unless_asked_for() {
     let report = check(&sandbox, &server, &["--reserve", "seat", "--spend", "5", "--commit"]).exits(1);
     let failed: Vec<_> = with_status(&report, "fail").into_iter().filter(|id| id.starts_with("saga.")).collect();
     assert_eq!(failed, ["saga.over-budget", "saga.commit", "saga.unreserved", "saga.hold-expires"]);
+}
+
+#[test]
+fn stopping_revokes_what_was_signed_and_cancels_what_was_reserved() {
+    for (held, cancels) in [("ArohaRequest", 0), ("ArohaReserve", 3)] {
+        let sandbox = Sandbox::new();
+        let log = sandbox.project().join("heard");
+        let server = careless(&["--log", log.to_str().unwrap(), "--hold", held]);
+        let checking = sandbox.spawn(&["conformance", server.url(), "--reserve", "seat", "--spend", "5"]);
+        eventually(held, || sandbox.read("heard").contains(held).then_some(()));
+        if held == "ArohaRequest" {
+            checking.interrupt().fails(1, "the checks were stopped");
+        } else {
+            checking.signal("INT");
+            std::fs::remove_file(&log).unwrap();
+            assert_eq!(named(&checking.finish().exits(1), "saga.cancel")["status"], "pass");
+        }
+        assert_eq!(sandbox.read("heard").matches("ArohaCancel").count(), cancels);
+        let mandates = sandbox.run(&["mandate", "list"]).ok();
+        assert!(mandates != json!([]) && items(&mandates).all(|mandate| mandate["state"] == "revoked"), "{mandates:#}");
+    }
 }
 
 #[test]

@@ -1,4 +1,6 @@
+use protocol::presentation::Presentation;
 use serde_json::json;
+use testkit::{Server, sdk_command};
 
 use super::Flaky;
 use crate::support::*;
@@ -82,6 +84,37 @@ fn a_revocation_while_a_saga_waits_stops_its_commit() {
     let ended = worker.run(&["saga", "show", text(&saga)]);
     assert!(ended.stdout.contains(r#""state":"FAILED""#) && ended.stdout.contains("revoked"), "{ended:#?}");
     assert_eq!(worker.balance(&chain).0, 0.0);
+}
+
+#[test]
+fn revoking_a_hybrid_revokes_the_spending_chain_that_an_sdk_server_was_shown_below_it() {
+    const SHOP: &str = "did:aroha:studio:shop";
+    let host = Sandbox::new();
+    let hub = host.serve(&["hub", "serve"]);
+    let sandbox = Sandbox::using_hub(&hub);
+    let person = sandbox.new_identity("owner", &["--human"]);
+    let shop = Server::start(sdk_command("serve_paid_agent.py").args([&person, SHOP]));
+    sandbox.agent("shop", json!({"provider": "custom", "endpoint": shop.url(), "did": SHOP}));
+    let script = json!([{"steps": [{"call": "agent:shop", "with": {"message": "buy"}}]}]);
+    let studio = json!({"delegate": {"agent:shop": {"spendLimitUsd": 30}}, "script": script});
+    sandbox.agent("buyer", json!({"capabilities": [{"id": "agent:shop"}], "studio": studio}));
+    sandbox.run(&["trust"]).ok();
+    let [(hybrid, companion), (_, unrelated)] = [(); 2].map(|()| {
+        let hybrid = sandbox.issue("buyer", &["--spend", "100", "--allow", "agent:shop"]);
+        let run = sandbox.run(&["run", "buyer", "go", "--mandate", &hybrid]).ok();
+        let sent = sandbox.events(&run, "delegation").remove(0);
+        let header =
+            items(&sent["request"]["headers"]).find(|pair| text(&pair[0]).eq_ignore_ascii_case("aroha-mandate"));
+        (hybrid, Presentation::parse(text(&header.unwrap()[1])).unwrap().chain().unwrap().text())
+    });
+    let status = |chain: &str| host.hub(&["status", chain]);
+    assert_eq!(status(&companion).ok()["revoked"], false);
+
+    sandbox.run(&["mandate", "revoke", text(&sandbox.mandate(&hybrid)["id"]), "--publish"]).ok();
+    for chain in [&hybrid, &companion] {
+        assert_eq!(status(chain).exits(1)["revoked"], true);
+    }
+    assert_eq!(status(&unrelated).ok()["revoked"], false);
 }
 
 #[test]
