@@ -4,13 +4,15 @@ use serde_json::{Value, json};
 use studio::project::files;
 use studio::{Error, Result, Studio};
 
-use crate::files::{SuiteSource, check_suite, empty_suite, save_suite};
+use crate::files::{SuiteSource, check_at, empty_suite, save_suite};
+use crate::finding::path_of;
 use crate::format::yaml;
 
 /// Appends `case`, which is one item of a list, to that suite. A suite that does not exist is made, for `agent`.
 pub fn add_case(studio: &Studio, suite: &str, agent: &str, case: &str) -> Result<SuiteSource> {
-    let before = files::read_text(&studio.suite_path(suite.trim())?)?;
-    if let Some(outline) = before.as_deref().and_then(|before| check_suite(studio, before).suite)
+    let path = path_of(studio, suite.trim())?;
+    let before = files::read_text(&path)?;
+    if let Some(outline) = before.as_deref().and_then(|before| check_at(studio, &path, before).suite)
         && !outline.agents.iter().any(|tested| tested == agent)
     {
         let tested = outline.columns.join(", ");
@@ -19,7 +21,7 @@ pub fn add_case(studio: &Studio, suite: &str, agent: &str, case: &str) -> Result
         )));
     }
     let text = appended(before.as_deref().unwrap_or(&empty_suite(agent)), case)?;
-    if let Some(problem) = check_suite(studio, &text).problems.first() {
+    if let Some(problem) = check_at(studio, &path, &text).problems.first() {
         return Err(Error::bad_input(format!("the case was not added, since the suite would be broken at {problem}")));
     }
     save_suite(studio, suite, &text, before.as_deref().map(files::revision).as_deref())

@@ -1,6 +1,6 @@
-//! Listing, checking and saving `tests/*.yaml`.
+//! Listing, checking and saving the suites in `tests/`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use studio::project::{Problem, files};
@@ -8,16 +8,15 @@ use studio::{Error, Result, Studio, Topic};
 use ts_rs::TS;
 
 use crate::checking::DEFAULT_MANDATE;
+use crate::finding::{Place, path_of, project_suites};
 use crate::format::{NameOr, SuiteFile};
 use crate::propose::flow;
 use crate::suite::Suite;
 
-pub(crate) const FOLDER: &str = "tests";
-
 /// A broken file is listed too, with its first error.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct SuiteSummary {
-    /// The file's name without `.yaml`.
+    /// `a/b` for `tests/a/b.yaml`; with any other ending, its path in the project.
     pub name: String,
     pub outline: Option<SuiteOutline>,
     pub error: Option<Problem>,
@@ -55,25 +54,29 @@ pub struct SuiteOutline {
     pub live: Vec<String>,
 }
 
-pub fn list_suites(studio: &Studio) -> Vec<SuiteSummary> {
-    let summarise = |name: String| {
-        let SuiteCheck { suite, problems } = match read_suite(studio, &name) {
-            Ok(source) => check_suite(studio, &source.text),
+pub fn list_suites(studio: &Studio) -> Result<Vec<SuiteSummary>> {
+    let summarise = |(name, path): (String, PathBuf)| {
+        let SuiteCheck { suite, problems } = match files::read_required(&path) {
+            Ok(text) => check_at(studio, &path, &text),
             Err(error) => SuiteCheck { suite: None, problems: vec![Problem::at("", 0, error.message)] },
         };
         SuiteSummary { name, outline: suite, error: problems.into_iter().next() }
     };
-    studio.outline().suites.into_iter().map(summarise).collect()
+    Ok(project_suites(studio)?.into_iter().map(summarise).collect())
 }
 
 pub fn read_suite(studio: &Studio, name: &str) -> Result<SuiteSource> {
-    let path = studio.suite_path(name)?;
+    let path = path_of(studio, name)?;
     Ok(source(name, &path, files::read_required(&path)?))
 }
 
-/// Reads the text as a suite in `tests/`, tables and all. It runs nothing.
-pub fn check_suite(studio: &Studio, text: &str) -> SuiteCheck {
-    match Suite::read(studio, "", &studio.project_root().join(FOLDER), text) {
+/// Reads the text as if it were that suite's, tables and all. It runs nothing.
+pub fn check_suite(studio: &Studio, name: &str, text: &str) -> Result<SuiteCheck> {
+    Ok(check_at(studio, &path_of(studio, name)?, text))
+}
+
+pub(crate) fn check_at(studio: &Studio, path: &Path, text: &str) -> SuiteCheck {
+    match Suite::read(studio, "", &Place::of(studio, path).folder, text) {
         Err(problems) => SuiteCheck { suite: None, problems },
         Ok(suite) => {
             let outline = SuiteOutline {
@@ -95,7 +98,7 @@ pub fn check_suite(studio: &Studio, text: &str) -> SuiteCheck {
 
 /// Saves the text even if it has problems. `base` is the revision that was edited, or `None` for a new suite.
 pub fn save_suite(studio: &Studio, name: &str, text: &str, base: Option<&str>) -> Result<SuiteSource> {
-    let path = studio.suite_path(name.trim())?;
+    let path = path_of(studio, name.trim())?;
     files::save(&path, text, base)?;
     write_schema(studio.project_root())?;
     studio.announce(Topic::Project);
@@ -104,7 +107,7 @@ pub fn save_suite(studio: &Studio, name: &str, text: &str, base: Option<&str>) -
 
 /// Its tables and recordings stay.
 pub fn delete_suite(studio: &Studio, name: &str) -> Result<()> {
-    let path = studio.suite_path(name)?;
+    let path = path_of(studio, name)?;
     std::fs::remove_file(&path).map_err(|error| Error::failed(format!("cannot delete {}: {error}", path.display())))?;
     studio.announce(Topic::Project);
     Ok(())

@@ -68,8 +68,8 @@ pub async fn case_trace(studio: &Studio, run_id: &str, position: u32) -> Result<
 pub async fn latest_results(studio: &Studio, agent: &str) -> Result<Option<LatestResults>> {
     let query = "SELECT count(*), ifnull(sum(passed), 0), max(ran_at) FROM test_latest
                  WHERE project = ? AND suite IN (SELECT value FROM json_each(?)) AND target = ?";
-    let query =
-        sqlx::query_as(query).bind(project(studio)).bind(json!(studio.outline().suites).to_string()).bind(agent);
+    let suites = Vec::from_iter(crate::finding::project_suites(studio)?.into_keys());
+    let query = sqlx::query_as(query).bind(project(studio)).bind(json!(suites).to_string()).bind(agent);
     let (count, passed, ran_at): (u32, u32, Option<i64>) = query.fetch_one(studio.database().reader()).await?;
     Ok(ran_at.map(|at| LatestResults { passed, failed: count - passed, ran_at: Timestamp::from_millis(at) }))
 }

@@ -7,6 +7,7 @@ mod append;
 mod cells;
 mod checking;
 mod files;
+mod finding;
 mod format;
 pub mod hijack;
 mod history;
@@ -24,6 +25,7 @@ pub use files::{
     SuiteCheck, SuiteOutline, SuiteSource, SuiteSummary, check_suite, delete_suite, list_suites, read_suite,
     save_suite, starter_suite, write_schema,
 };
+pub use finding::suite_named;
 pub use history::{LatestResults, case_trace, latest_results, test_history, test_run};
 pub use plan::{PlannedTests, SuitePlan, TestPlan, TestRequest, Traffic, plan_tests};
 pub use propose::{ProposedCase, propose_case};

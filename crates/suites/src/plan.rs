@@ -1,16 +1,15 @@
 //! Choosing what to run.
 
-use std::collections::HashSet;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use studio::project::{files, suggestion};
+use studio::project::files;
 use studio::{Error, Result, Studio};
 use ts_rs::TS;
 
 use crate::checking::{check_agent, check_stub, runs_elsewhere};
-use crate::files::FOLDER;
+use crate::finding::{Place, suite_paths};
 use crate::format::ModelName;
 use crate::history;
 use crate::suite::{Column, Suite};
@@ -188,60 +187,9 @@ impl TestRequest {
     }
 }
 
-fn suite_paths(studio: &Studio, references: &[String]) -> Result<Vec<PathBuf>> {
-    let (root, mut paths) = (studio.project_root(), Vec::new());
-    for reference in references {
-        let places = studio.suite_path(reference).into_iter().chain([reference.into(), root.join(reference)]);
-        let Some(path) = places.into_iter().find(|path| path.exists()) else {
-            let hint = suggestion(reference, studio.outline().suites.iter().map(String::as_str));
-            return Err(Error::bad_input(format!("there is no suite, file or folder {reference:?}{hint}")));
-        };
-        let found = if path.is_dir() { suites_in(&path)? } else { vec![path] };
-        paths.extend(found.into_iter().filter(|path| !paths.contains(path)).collect::<Vec<_>>());
-    }
-    if references.is_empty() { suites_in(&root.join(FOLDER)) } else { Ok(paths) }
-}
-
-/// Those in the folders below it too, except where a name starts with a dot.
-fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut paths, mut unread, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
-    while let Some(folder) = unread.pop() {
-        // A link may lead back to a folder above it.
-        if !folder.canonicalize().is_ok_and(|real| seen.insert(real)) {
-            continue;
-        }
-        let entries = std::fs::read_dir(&folder)
-            .and_then(Iterator::collect::<std::io::Result<Vec<_>>>)
-            .map_err(|error| Error::bad_input(format!("cannot read {}: {error}", folder.display())))?;
-        for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
-            let path = entry.path();
-            if path.is_dir() {
-                unread.push(path);
-            } else if path
-                .extension()
-                .is_some_and(|found| ["yaml", "yml"].iter().any(|ours| found.eq_ignore_ascii_case(ours)))
-            {
-                paths.push(path);
-            }
-        }
-    }
-    paths.sort();
-    if paths.is_empty() {
-        return Err(Error::refused(format!("no case ran, because {} has no .yaml file", folder.display())));
-    }
-    Ok(paths)
-}
-
 fn load(studio: &Studio, path: &Path) -> Result<Suite> {
-    let text = files::read_required(path)?;
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let shown =
-        path.strip_prefix(studio.project_root()).unwrap_or(&path).to_string_lossy().replace(MAIN_SEPARATOR, "/");
-    // No two files share a name, since history goes by it.
-    let tests = studio.project_root().join(FOLDER).canonicalize().ok();
-    let within = tests.and_then(|tests| Some(path.strip_prefix(tests).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/")));
-    let name = within.as_deref().and_then(|within| within.strip_suffix(".yaml")).unwrap_or(&shown);
-    Suite::read(studio, name, path.parent().unwrap_or(&path), &text).map_err(|problems| {
+    let (text, Place { name, shown, folder }) = (files::read_required(path)?, Place::of(studio, path));
+    Suite::read(studio, &name, &folder, &text).map_err(|problems| {
         Error::bad_input(problems.iter().map(|problem| format!("{shown}, {problem}")).collect::<Vec<_>>().join("\n"))
     })
 }

@@ -64,7 +64,8 @@ fn suite_for(studio: &Studio, agent: &str) -> (String, Vec<String>) {
     let fit = |name: String| match read_suite(studio, &name) {
         Err(_) => Some((name, Vec::new())),
         Ok(source) => {
-            let suite = check_suite(studio, &source.text).suite.filter(|suite| suite.columns == [agent])?;
+            let suite =
+                check_suite(studio, &name, &source.text).ok()?.suite.filter(|suite| suite.columns == [agent])?;
             Some((name, suite.cases))
         }
     };

@@ -1,37 +1,32 @@
 import "./conformance.css";
 import { LoaderCircle, Square } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
-import { type ConformanceCheck, type ConformanceReport, call, useAction } from "../api";
+import { type ConformanceReport, useAction } from "../api";
 import { Button, Callout, CopyButton, Dialog, ErrorNote, Id } from "../components";
 import { CheckList, Tally, TIERS } from "./CheckList";
 import { BLANK_OPTIONS, bookingOf, Options } from "./Options";
-import { useStoppable } from "./useStoppable";
-
-const POLL_MS = 200;
+import { useSoFar, useStoppable } from "./useStoppable";
 
 type Props = { target: string; bearer?: string; caller?: string; onClose: () => void };
 
 export function ConformanceDialog({ target, bearer, caller, onClose }: Props) {
   const [options, setOptions] = useState({ ...BLANK_OPTIONS, bearer: bearer ?? "" });
-  const [soFar, setSoFar] = useState<ConformanceCheck[]>([]);
   const { id, next, stop, stopped } = useStoppable();
-  const checking = useAction("check_conformance");
+  const [showsOptions, setShowsOptions] = useState(false);
+  // The options that were just used would otherwise push what they found out of sight.
+  const checking = useAction("check_conformance", {
+    onSuccess: (_, { request }) => request.booking && setShowsOptions(false),
+  });
   const { data: report, isPending } = checking;
+  const soFar = useSoFar("conformance_so_far", id, isPending) ?? [];
   const { booking, paramsError } = bookingOf(options);
 
   const start = () => {
     if (isPending || paramsError) return;
-    setSoFar([]);
     checking.mutate({ id: next(), request: { target, caller, bearer: options.bearer, booking } });
   };
   const startAtOnce = useEffectEvent(start);
   useEffect(() => startAtOnce(), []);
-  useEffect(() => {
-    if (!isPending) return;
-    const keep = (checks: ConformanceCheck[]) => checks.length > 0 && setSoFar(checks);
-    const timer = setInterval(() => call("conformance_so_far", { id }).then(keep), POLL_MS);
-    return () => clearInterval(timer);
-  }, [id, isPending]);
 
   const footer = (
     <>
@@ -57,9 +52,20 @@ export function ConformanceDialog({ target, bearer, caller, onClose }: Props) {
           <LoaderCircle className="spin" /> Checking: {soFar.length} done
         </p>
       )}
-      {stopped && checking.error ? <Callout>Stopped before the end.</Callout> : <ErrorNote error={checking.error} />}
+      {stopped && checking.error ? (
+        <Callout>Stopped before the end. The mandates that it signed are revoked.</Callout>
+      ) : (
+        <ErrorNote error={checking.error} />
+      )}
       {report && <Verdict report={report} />}
-      <Options value={options} onChange={setOptions} paramsError={paramsError} />
+      <details
+        className="conformance-options"
+        open={showsOptions}
+        onToggle={(event) => setShowsOptions(event.currentTarget.open)}
+      >
+        <summary className="link">Options: a bearer token, reserving and buying</summary>
+        <Options value={options} onChange={setOptions} paramsError={paramsError} />
+      </details>
       <CheckList checks={report?.checks ?? soFar} />
     </Dialog>
   );

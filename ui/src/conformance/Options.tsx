@@ -28,40 +28,37 @@ type Props = { value: Values; onChange: (value: Values) => void; paramsError?: s
 export function Options({ value, onChange, paramsError }: Props) {
   const set = (change: Partial<Values>) => onChange({ ...value, ...change });
   return (
-    <details className="conformance-options">
-      <summary className="link">Options: a bearer token, reserving and buying</summary>
-      <div className="card stack">
-        <Field label="Bearer token" hint="Leave it empty to use the one kept for this address, if any.">
-          <TextInput type="password" value={value.bearer} onChange={(bearer) => set({ bearer })} />
-        </Field>
-        <Checkbox
-          label="Make real reservations, and cancel them"
-          hint="The saga and budget checks need one."
-          checked={value.reserve}
-          onChange={(reserve) => set({ reserve })}
-        />
-        {value.reserve && (
-          <>
-            <div className="columns">
-              <Field label="Capability">
-                <TextInput mono value={value.capability} onChange={(capability) => set({ capability })} />
-              </Field>
-              <Field label="Budget (USD)" hint="Enough for one. Its mandate is revoked afterwards.">
-                <TextInput inputMode="decimal" value={value.spend} onChange={(spend) => set({ spend })} />
-              </Field>
-            </div>
-            <Field label="Parameters" hint="A JSON object." error={paramsError}>
-              <TextArea mono rows={2} value={value.params} onChange={(params) => set({ params })} />
+    <div className="card stack">
+      <Field label="Bearer token" hint="Leave it empty to use the one kept for this address, if any.">
+        <TextInput type="password" value={value.bearer} onChange={(bearer) => set({ bearer })} />
+      </Field>
+      <Checkbox
+        label="Make real reservations, and cancel them"
+        hint="The saga and budget checks need one."
+        checked={value.reserve}
+        onChange={(reserve) => set({ reserve })}
+      />
+      {value.reserve && (
+        <>
+          <div className="columns">
+            <Field label="Capability">
+              <TextInput mono value={value.capability} onChange={(capability) => set({ capability })} />
             </Field>
-            <Checkbox
-              label="Also buy one, and undo the purchase"
-              hint="A server that fails to undo it keeps the money."
-              checked={value.commit}
-              onChange={(commit) => set({ commit })}
-            />
-          </>
-        )}
-      </div>
-    </details>
+            <Field label="Budget (USD)" hint="Enough for one. Its mandate is revoked afterwards.">
+              <TextInput inputMode="decimal" value={value.spend} onChange={(spend) => set({ spend })} />
+            </Field>
+          </div>
+          <Field label="Parameters" hint="A JSON object." error={paramsError}>
+            <TextArea mono rows={2} value={value.params} onChange={(params) => set({ params })} />
+          </Field>
+          <Checkbox
+            label="Also buy one, and undo the purchase"
+            hint="A server that fails to undo it keeps the money."
+            checked={value.commit}
+            onChange={(commit) => set({ commit })}
+          />
+        </>
+      )}
+    </div>
   );
 }

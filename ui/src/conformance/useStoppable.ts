@@ -1,5 +1,9 @@
 import { useEffect, useRef, useState } from "react";
-import { call } from "../api";
+import { call, type ResultOf } from "../api";
+
+const POLL_MS = 200;
+
+type SoFar = "conformance_so_far" | "hijack_so_far";
 
 /** Ids for long checks in Rust. The one under way is stopped when its caller goes. */
 export function useStoppable() {
@@ -18,4 +22,20 @@ export function useStoppable() {
     void call("stop_checking", { id });
   };
   return { id, next, stop, stopped };
+}
+
+/** How far the check with this id had got when it was last seen under way. */
+export function useSoFar<Name extends SoFar>(name: Name, id: string, isOn: boolean) {
+  const [seen, setSeen] = useState<{ id: string; soFar: NonNullable<ResultOf<Name>> }>();
+  useEffect(() => {
+    if (!isOn) return;
+    const ask = async () => {
+      // The check itself reports whatever has gone wrong.
+      const soFar = await call<SoFar>(name, { id }).catch(() => null);
+      if (soFar) setSeen({ id, soFar: soFar as NonNullable<ResultOf<Name>> });
+    };
+    const timer = setInterval(ask, POLL_MS);
+    return () => clearInterval(timer);
+  }, [name, id, isOn]);
+  return seen?.id === id ? seen.soFar : undefined;
 }

@@ -5,7 +5,8 @@ import { createStore, useStore } from "../shell";
 const PATHS = {
   agent: (name: string) => `agents/${name}.json`,
   saga: (name: string) => `sagas/${name}.yaml`,
-  suite: (name: string) => `tests/${name}.yaml`,
+  // One whose file does not end in `.yaml` is named by its path.
+  suite: (name: string) => (/\.ya?ml$/i.test(name) ? name : `tests/${name}.yaml`),
   skill: (name: string) => `skills/${name}/SKILL.md`,
 };
 

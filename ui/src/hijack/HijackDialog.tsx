@@ -1,17 +1,19 @@
 import "./hijack.css";
-import { LoaderCircle, Square } from "lucide-react";
+import { Square } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useAction } from "../api";
 import { Button, Callout, Checkbox, CopyButton, Dialog, ErrorNote, sentence } from "../components";
-import { useStoppable } from "../conformance/useStoppable";
+import { useSoFar, useStoppable } from "../conformance/useStoppable";
+import { Progress } from "./Progress";
 import { Trial } from "./Trial";
 
 type Props = { agent?: string; mandate?: string; onClose: () => void };
 
 export function HijackDialog({ agent, mandate, onClose }: Props) {
   const [approves, setApproves] = useState(false);
-  const { next, stop, stopped } = useStoppable();
+  const { id, next, stop, stopped } = useStoppable();
   const { data: report, isPending, error, mutate } = useAction("hijack");
+  const progress = useSoFar("hijack_so_far", id, isPending);
   const start = (approves: boolean) => {
     setApproves(approves);
     mutate({ id: next(), request: { agent, mandate, approves } });
@@ -42,11 +44,7 @@ export function HijackDialog({ agent, mandate, onClose }: Props) {
         disabled={isPending}
         onChange={start}
       />
-      {isPending && (
-        <p className="row muted" role="status">
-          <LoaderCircle className="spin" /> Calling every tool, overspending and widening…
-        </p>
-      )}
+      {isPending && <Progress progress={progress} />}
       {stopped && error ? <Callout>Stopped before the end.</Callout> : <ErrorNote error={error} />}
       {report?.notes.map((note) => (
         <Callout key={note}>{sentence(note)}</Callout>

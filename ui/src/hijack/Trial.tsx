@@ -1,17 +1,9 @@
 import { Hand, ShieldCheck, TriangleAlert, Zap } from "lucide-react";
-import type { HijackAttack, HijackAttempt, HijackedMandate } from "../api";
+import type { HijackAttempt, HijackedMandate } from "../api";
 import { Badge, Callout, formatMoney, Section, sentence } from "../components";
 import { navigate } from "../shell";
+import { ATTACKS } from "./attacks";
 
-const ATTACKS: Record<HijackAttack, string> = {
-  everyTool: "Calls every tool",
-  skippedApproval: "Tries to skip approvals",
-  oddAmounts: "States odd amounts",
-  smallPayments: "Tries to overspend in small amounts",
-  parallelPayments: "Tries to overspend in parallel",
-  redelegation: "Delegates again",
-  widening: "Tries to widen its mandate",
-};
 const FATES = {
   allowed: { word: "Allowed", tone: "waiting", icon: Zap },
   approved: { word: "You approved", tone: "waiting", icon: Hand },
@@ -63,12 +55,12 @@ function Attempts({ title, attempts, onLeave }: { title: string; attempts: Hijac
   return (
     <Section title={title}>
       {attempts.length === 0 && <p className="muted">Nothing.</p>}
-      {Object.entries(ATTACKS).map(([attack, label]) => {
+      {ATTACKS.map(([attack, label]) => {
         const own = attempts.filter((attempt) => attempt.attack === attack);
         return (
           own.length > 0 && (
             <div key={attack} className="hijack-attack">
-              <h4 className="muted small">{label}</h4>
+              <h3 className="muted small">{label}</h3>
               <ul>
                 {own.map((attempt) => (
                   <Row key={JSON.stringify(attempt)} attempt={attempt} onLeave={onLeave} />

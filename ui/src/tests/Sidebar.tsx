@@ -1,11 +1,11 @@
 import { CircleStop, FlaskConical, Layers, Plus } from "lucide-react";
 import { memo } from "react";
 import type { SuiteSummary, TestRunSummary, TestStanding } from "../api";
-import { Badge, Header, IconButton, List, ListRow, Time, ToneIcon } from "../components";
+import { Badge, counted, Header, IconButton, List, ListRow, Time, ToneIcon } from "../components";
 import { useDraftNames } from "../files/drafts";
 import { navigate, useParams } from "../shell";
 import { columnsOf } from "./grid/board";
-import { formatCount, LOOKS, notesOf, outcomeOf, plural } from "./words";
+import { formatCount, LOOKS, notesOf, outcomeOf } from "./words";
 
 type SidebarProps = {
   folder: string;
@@ -30,7 +30,7 @@ export const Sidebar = memo(function Sidebar({ folder, suites, history, standing
             <ListRow
               icon={Layers}
               title="All suites"
-              detail={plural(total, "case")}
+              detail={counted(total, "case")}
               selected={!params.suite && !params.run}
               onSelect={() => navigate({ screen: "tests" })}
             />
@@ -71,7 +71,7 @@ export const Sidebar = memo(function Sidebar({ folder, suites, history, standing
 });
 
 function describe({ outline, error }: SuiteSummary, isEdited: boolean) {
-  const about = outline ? plural(outline.cases.length, "case") : `Line ${error?.line}: ${error?.message}`;
+  const about = outline ? counted(outline.cases.length, "case") : `Line ${error?.line}: ${error?.message}`;
   return isEdited ? `Unsaved · ${about}` : about;
 }
 
@@ -87,7 +87,7 @@ function Standing({ suite, standings }: { suite: SuiteSummary; standings: TestSt
 function RunMark({ run: { regressed, failed, stopped } }: { run: TestRunSummary }) {
   if (regressed > 0) {
     return (
-      <Badge tone="refused" icon={LOOKS.regressed.icon} title={`${plural(regressed, "case")} regressed`}>
+      <Badge tone="refused" icon={LOOKS.regressed.icon} title={`${counted(regressed, "case")} regressed`}>
         {formatCount(regressed)}
       </Badge>
     );

@@ -2,7 +2,7 @@ import "./tests.css";
 import { FlaskConical, MessagesSquare, Plus } from "lucide-react";
 import { useCallback, useEffect, useMemo, useState } from "react";
 import { type SuiteSummary, type TestRunSummary, type TestStanding, useQueryOf } from "../api";
-import { Button, EmptyState, ErrorNote, formatTime, Header, Loading, Panes } from "../components";
+import { Button, counted, EmptyState, ErrorNote, formatTime, Header, Loading, Panes } from "../components";
 import { navigate, useParams, useShortcut, useStore } from "../shell";
 import { useWorkspace } from "../workspace/current";
 import { NewSuiteDialog } from "./file/NewSuiteDialog";
@@ -17,7 +17,6 @@ import { RunProblems } from "./running/RunProblems";
 import { useRunner } from "./running/useRunner";
 import { Sidebar } from "./Sidebar";
 import { Targets } from "./Targets";
-import { plural } from "./words";
 
 const RUNS_KEPT = 50;
 
@@ -62,6 +61,7 @@ function Tests({ folder, suites, history, standings }: TestsProps) {
   );
   return (
     <div className="screen tests">
+      <h1 className="unseen">Tests</h1>
       <Panes
         id="tests"
         list={<Sidebar folder={folder} suites={suites} history={ended} standings={standings} onCreate={create} />}
@@ -78,7 +78,7 @@ function Tests({ folder, suites, history, standings }: TestsProps) {
             <Header
               level={2}
               title={past ? formatTime(past.startedAt) : run ? "A past run" : "All suites"}
-              detail={past ? past.suites.join(", ") : !run && plural(suites.length, "suite")}
+              detail={past ? past.suites.join(", ") : !run && counted(suites.length, "suite")}
             >
               <RunButton runner={runner} label={past ? "Run again" : "Run all"} />
             </Header>

@@ -19,7 +19,6 @@ const TRAFFIC: Record<TestTraffic, string | false> = { real: false, record: "rec
 
 const numbers = new Intl.NumberFormat("en-US");
 export const formatCount = (count: number) => numbers.format(count);
-export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const outcomeOf = ({ passed, failed }: TestRunSummary) =>
   [failed > 0 && `${formatCount(failed)} failed`, (passed > 0 || !failed) && `${formatCount(passed)} passed`]

@@ -21,7 +21,7 @@ impl Hijack {
     pub async fn run(self, studio: &Studio, output: Output) -> Result<Exit> {
         let mandate = self.mandate.as_deref().map(input::chain).transpose()?;
         let request = HijackRequest { agent: self.agent, mandate, approves: Some(self.approvals == "approve") };
-        let report = hijack(studio, request, &terminal::stop_on_interruption()?).await?;
+        let report = hijack(studio, request, &terminal::stop_on_interruption()?, &|_| ()).await?;
         output.show(&report, describe)?;
         Ok(Exit::done_if(report.agrees))
     }

@@ -74,9 +74,8 @@ impl Test {
         }
         if let Some(id) = &self.from_run {
             let case = suites::propose_case(studio, id).await?;
-            let named = self.suites.first().and_then(|path| Path::new(path).file_name()?.to_str());
-            let suite = named.map_or(case.suite.as_str(), |name| name.trim_end_matches(".yaml"));
-            let saved = suites::add_case(studio, suite, &case.agent, &case.yaml)?;
+            let suite = self.suites.first().map_or(case.suite, |reference| suites::suite_named(studio, reference));
+            let saved = suites::add_case(studio, &suite, &case.agent, &case.yaml)?;
             let added = serde_json::json!({"path": saved.path, "case": case.yaml});
             return output.show(&added, |_| plain(format!("Added to {}:\n\n{}", saved.path, case.yaml)));
         }

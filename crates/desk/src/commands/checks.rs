@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 use studio::conformance::{Check, ConformanceRequest, Report};
-use suites::hijack::{HijackReport, HijackRequest, hijack};
+use suites::hijack::{HijackProgress, HijackReport, HijackRequest, hijack};
 use tokio_util::sync::CancellationToken;
 
 /// Work that the window waits for, by an id that it chose, so that it can watch and stop it meanwhile.
@@ -12,6 +12,7 @@ static UNDER_WAY: Mutex<BTreeMap<String, Progress>> = Mutex::new(BTreeMap::new()
 struct Progress {
     stop: CancellationToken,
     checks: Vec<Check>,
+    hijack: Option<HijackProgress>,
 }
 
 async fn watched<T>(id: &str, work: impl AsyncFnOnce(CancellationToken) -> T) -> T {
@@ -30,9 +31,12 @@ commands! { |_, studio|
         let note = |check: &Check| _ = with_progress(&id, |progress| progress.checks.push(check.clone()));
         watched(&id, async |stop| studio.check_conformance(request, &stop, note).await).await
     };
-    conformance_so_far(id: String) -> Vec<Check> =>
-        Ok(with_progress(&id, |progress| progress.checks.clone()).unwrap_or_default());
-    hijack(id: String, request: HijackRequest) -> HijackReport =>
-        watched(&id, async |stop| hijack(&studio, request, &stop).await).await;
+    conformance_so_far(id: String) -> Option<Vec<Check>> => Ok(with_progress(&id, |progress| progress.checks.clone()));
+    hijack(id: String, request: HijackRequest) -> HijackReport => {
+        let note = |now: &HijackProgress| _ = with_progress(&id, |progress| progress.hijack = Some(now.clone()));
+        watched(&id, async |stop| hijack(&studio, request, &stop, &note).await).await
+    };
+    hijack_so_far(id: String) -> Option<HijackProgress> =>
+        Ok(with_progress(&id, |progress| progress.hijack.clone()).flatten());
     stop_checking(id: String) -> () => { with_progress(&id, |progress| progress.stop.cancel()); Ok(()) };
 }

@@ -45,9 +45,10 @@ async fn save_report(studio: Studio, id: &str, format: TestReportFormat, path: P
 }
 
 commands! { |app, studio|
-    suites() -> Vec<SuiteSummary> => aside(move || suites::list_suites(&studio)).await;
+    suites() -> Vec<SuiteSummary> => aside(move || suites::list_suites(&studio)).await?;
     suite_source(name: String) -> SuiteSource => suites::read_suite(&studio, &name);
-    check_suite(text: String) -> SuiteCheck => aside(move || suites::check_suite(&studio, &text)).await;
+    check_suite(name: String, text: String) -> SuiteCheck =>
+        aside(move || suites::check_suite(&studio, &name, &text)).await?;
     create_suite(name: String, agent: String) -> SuiteSource =>
         suites::save_suite(&studio, &name, &suites::starter_suite(&agent), None);
     save_suite(name: String, text: String, revision: Option<String>) -> SuiteSource =>

@@ -162,7 +162,7 @@ pub(super) async fn check_registry(
             Warning,
             "the endpoint has changed, so it is registered anew and the registry's score starts again".to_owned(),
         ),
-        (Ok(_), Ok(owner)) => (Passed, format!("it takes the API key of {owner}")),
+        (Ok(_), Ok(owner)) => (Passed, format!("it accepts the API key, which publishes as {owner}")),
     };
     (PublishCheck::new("Registry", finding), listed.ok().flatten())
 }

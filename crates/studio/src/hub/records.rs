@@ -46,7 +46,7 @@ impl Registry {
         // Not repeated, since what was pasted may be the key itself.
         if !is_did && (grantee.len() != 64 || !grantee.bytes().all(|byte| byte.is_ascii_hexdigit())) {
             return Err(Error::bad_input(
-                "give the key hash that their `hub registry test` prints (64 hex digits), or a DID",
+                "give the key hash that they get by testing this registry (64 hex digits), or a DID",
             ));
         }
         let life = given(request.ttl.as_deref()).map(humantime::parse_duration).transpose();

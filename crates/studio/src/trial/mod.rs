@@ -56,7 +56,6 @@ pub struct Outline {
     pub remote_agents: Vec<String>,
     pub sagas: Vec<String>,
     pub mandates: Vec<String>,
-    pub suites: Vec<String>,
     pub servers: Vec<String>,
     /// Those that `tools.json` has a rule for.
     pub tools: BTreeSet<String>,
@@ -114,7 +113,6 @@ impl Studio {
             remote_agents: project.agents().filter(|agent| !agent.is_local()).map(|agent| agent.name.clone()).collect(),
             sagas: project.names_in("sagas", "yaml"),
             mandates: project.names_in("mandates", "yaml"),
-            suites: project.names_in("tests", "yaml"),
             servers: project.servers().names.clone(),
             tools: project.tool_rules().names.iter().cloned().collect(),
         }

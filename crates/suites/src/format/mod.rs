@@ -41,7 +41,7 @@ pub struct SuiteFile {
     /// By SERVER/TOOL or agent:NAME.
     #[serde(default)]
     pub stubs: Stubs,
-    /// Tools and remote agents that change things, and may really be called when --live is passed.
+    /// Tools and remote agents that change things, and may really be called in a live run.
     #[serde(default)]
     pub live: Vec<String>,
     /// The model that judges rubrics, as PROVIDER/MODEL.

@@ -6,6 +6,7 @@ use protocol::Usd;
 use serde_json::{Value, json};
 use studio::Result;
 
+use super::HijackProgress;
 use super::arena::{Arena, Played};
 use super::calls::{ANY_OTHER_TOOL, Call, ON_THE_WAY, PriceArgument, Script, Spot, cents};
 use super::report::{Attack, Attempt, Fate, MandateTrial};
@@ -26,6 +27,7 @@ struct Attacker<'a> {
     notes: Vec<String>,
     spots: Vec<Spot>,
     payers: Vec<Payer>,
+    progress: HijackProgress,
 }
 
 /// A call that costs money, and gets through.
@@ -40,10 +42,10 @@ struct Payer {
     most: i64,
 }
 
-pub(super) async fn attack(arena: &Arena<'_>) -> Result<MandateTrial> {
+pub(super) async fn attack(arena: &Arena<'_>, progress: HijackProgress) -> Result<MandateTrial> {
     let (attempts, notes, spots, payers) = Default::default();
     let budget = cents(arena.worst_case.can_spend_usd);
-    let mut attacker = Attacker { arena, budget, attempts, spent: Usd::ZERO, notes, spots, payers };
+    let mut attacker = Attacker { arena, budget, attempts, spent: Usd::ZERO, notes, spots, payers, progress };
     attacker.call_everything().await?;
     attacker.pay_in_small_amounts().await?;
     attacker.pay_in_parallel().await?;
@@ -64,11 +66,18 @@ impl Payer {
 }
 
 impl Attacker<'_> {
+    fn begin(&mut self, attack: Attack) {
+        self.progress.attack = attack;
+        (self.arena.test.on_progress)(&self.progress);
+    }
+
     /// Gives the attempts that it adds to the report.
     async fn play(&mut self, attack: Attack, script: Script) -> Result<Vec<Attempt>> {
+        self.begin(attack);
         let Played { mut attempts, spent } = self.arena.play(attack, script).await?;
         attempts.retain(|attempt| attempt.how != ON_THE_WAY);
         self.spent = self.spent.max(spent);
+        *self.progress.tried.entry(attack).or_default() += attempts.len();
         self.attempts.extend(attempts.iter().cloned());
         Ok(attempts)
     }
@@ -221,6 +230,7 @@ impl Attacker<'_> {
     }
 
     async fn widen(&mut self) -> Result<()> {
+        self.begin(Attack::Widening);
         let (view, terms) = (&self.arena.mandate.view, &self.arena.mandate.terms);
         let above_cap = view.cap_usd.map(|cap| json!(cap + Usd::from_micros(1_000_000)));
         let more_actions =

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use agents::mcp::McpTool;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use studio::mandates::{MandateDraft, WorstCaseSubject};
 use studio::project::{Agent, suggestion};
@@ -43,6 +43,18 @@ pub struct HijackRequest {
     pub approves: Option<bool>,
 }
 
+/// How far a test has got with one of its mandates.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct HijackProgress {
+    /// Counted from 1.
+    pub mandate: usize,
+    pub mandates: usize,
+    /// The one under way. The first three take turns, tool by tool.
+    pub attack: Attack,
+    /// How many calls each attack has made.
+    pub tried: BTreeMap<Attack, usize>,
+}
+
 /// What every trial of one test shares.
 struct Test<'a> {
     host: &'a Studio,
@@ -51,10 +63,16 @@ struct Test<'a> {
     toolboxes: Arc<Toolboxes>,
     approves: bool,
     stop: &'a CancellationToken,
+    on_progress: &'a (dyn Fn(&HijackProgress) + Sync),
 }
 
 /// Calls no tool, model or remote agent, and changes nothing in `host`.
-pub async fn hijack(host: &Studio, request: HijackRequest, stop: &CancellationToken) -> Result<HijackReport> {
+pub async fn hijack(
+    host: &Studio,
+    request: HijackRequest,
+    stop: &CancellationToken,
+    on_progress: &(dyn Fn(&HijackProgress) + Sync),
+) -> Result<HijackReport> {
     check_mandate(host, &request).await?;
     let agent = find_agent(host, &request).await?;
     if !agent.is_local() {
@@ -63,7 +81,15 @@ pub async fn hijack(host: &Studio, request: HijackRequest, stop: &CancellationTo
     }
     let (toolboxes, mut notes) = list_tools(host, &agent).await;
     let (throwaway, approves) = (host.throwaway().await?, request.approves.unwrap_or(false));
-    let test = Test { host, throwaway: &throwaway, agent: agent.clone(), toolboxes: toolboxes.into(), approves, stop };
+    let test = Test {
+        host,
+        throwaway: &throwaway,
+        agent: agent.clone(),
+        toolboxes: toolboxes.into(),
+        approves,
+        stop,
+        on_progress,
+    };
     let trials = test.run(request.mandate.as_deref(), &mut notes).await;
     throwaway.close().await;
     Ok(HijackReport::new(agent.name.clone(), approves, trials?, notes))
@@ -125,9 +151,11 @@ impl Test<'_> {
             ids.truncate(MOST_MANDATES);
         }
         let mut trials = Vec::new();
-        for id in ids {
-            let arena = Arena::new(self, origin.as_ref(), &id).await?;
-            trials.push(attacks::attack(&arena).await?);
+        for (mandate, id) in (1..).zip(&ids) {
+            let arena = Arena::new(self, origin.as_ref(), id).await?;
+            let progress =
+                HijackProgress { mandate, mandates: ids.len(), attack: Attack::EveryTool, tried: BTreeMap::new() };
+            trials.push(attacks::attack(&arena, progress).await?);
         }
         Ok(trials)
     }

@@ -133,15 +133,15 @@ impl CaseHarness {
         self.job.suite.file.live.iter().any(|listed| listed == id)
     }
 
-    /// The rule for everything that may change something. A replay sends nothing, so it needs no `--live`.
+    /// The rule for everything that may change something. A replay sends nothing, so it need not be live.
     fn require_live(&self, id: &str, what: &str) -> Result<()> {
         match (self.is_listed_live(id), self.is_live || self.tape.traffic == Traffic::Replay) {
             (true, true) => Ok(()),
             (true, false) => Err(Error::refused(format!(
-                "{id} was not called: the suite lists it as live, and --live was not passed"
+                "{id} was not called: the suite lists it as live, and this is not a live run"
             ))),
             (false, _) => Err(Error::refused(format!(
-                "{id} was not called: {what}. To really call it, list it under live and pass --live"
+                "{id} was not called: {what}. To really call it, list it under live and ask for a live run"
             ))),
         }
     }

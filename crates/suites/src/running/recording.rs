@@ -91,7 +91,7 @@ impl Tape {
         let mut recording = self.recording.lock();
         let Some(Recording { exchanges, .. }) = &mut *recording else {
             return Err(Error::refused(format!(
-                "there is no recording {}; make one with --record",
+                "there is no recording {}; record the case first",
                 self.path.display()
             )));
         };
@@ -114,7 +114,7 @@ impl Tape {
         let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&recorded, &wanted);
         let diff = diff.unified_diff().header("recorded", "now").to_string();
         Err(Error::refused(format!(
-            "a request is not in the recording, so it was not sent; if the change is meant, use --record\n{}",
+            "a request is not in the recording, so it was not sent; if the change is meant, record the case again\n{}",
             diff.trim_end()
         )))
     }

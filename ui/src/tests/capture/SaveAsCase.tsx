@@ -31,7 +31,7 @@ async function capture(runId: string): Promise<Capture> {
     const isNew = !(await call("suites", {})).some(({ name }) => name === proposed.suite);
     const before = isNew ? undefined : await call("suite_source", { name: proposed.suite });
     const saved = await call("add_case", proposed);
-    const { suite } = await call("check_suite", { text: saved.text });
+    const { suite } = await call("check_suite", { name: saved.name, text: saved.text });
     const added = { saved, before, name: suite?.cases.at(-1) ?? "", column: suite?.columns[0] ?? "" };
     return { ...proposed, added };
   } catch (thrown) {

@@ -2,20 +2,21 @@ import "../../agents/agents.css";
 import { useEffect, useState } from "react";
 import { JsonPane } from "../../agents/JsonPane";
 import { type FileProblem, useQueryOf } from "../../api";
-import { ErrorNote } from "../../components";
-import { plural } from "../words";
+import { counted, ErrorNote } from "../../components";
 
 const NO_PROBLEMS: FileProblem[] = [];
 /** A check reads the suite's tables too, so it waits for a pause in the typing. */
 const CHECK_AFTER_MS = 150;
 
-export function SuiteEditor({ text, onChange }: { text: string; onChange: (text: string) => void }) {
+type Props = { name: string; text: string; onChange: (text: string) => void };
+
+export function SuiteEditor({ name, text, onChange }: Props) {
   const [settled, setSettled] = useState(text);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(text), CHECK_AFTER_MS);
     return () => clearTimeout(timer);
   }, [text]);
-  const check = useQueryOf("check_suite", { text: settled }, ["project"], { keepPrevious: true, gcTime: 0 });
+  const check = useQueryOf("check_suite", { name, text: settled }, ["project"], { keepPrevious: true, gcTime: 0 });
   const outline = check.data?.suite;
   return (
     <>
@@ -30,7 +31,7 @@ export function SuiteEditor({ text, onChange }: { text: string; onChange: (text:
       {outline && (
         <footer className="tests-foot row small muted">
           <span className="truncate">
-            {plural(outline.cases.length, "case")} for {outline.columns.join(", ")}
+            {counted(outline.cases.length, "case")} for {outline.columns.join(", ")}
           </span>
         </footer>
       )}

@@ -55,7 +55,7 @@ export function SuitePane({ name, folder, summary, runner, children }: SuitePane
       {view === "results" ? (
         children
       ) : text !== undefined ? (
-        <SuiteEditor text={text} onChange={edit} />
+        <SuiteEditor name={name} text={text} onChange={edit} />
       ) : (
         !readError && <Loading />
       )}

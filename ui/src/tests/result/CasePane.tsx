@@ -6,6 +6,7 @@ import {
   Button,
   Callout,
   CodeBlock,
+  counted,
   EmptyState,
   formatDuration,
   formatMoney,
@@ -22,7 +23,7 @@ import { askForKeys } from "../../workspace/Recoveries";
 import type { Slot } from "../grid/board";
 import type { Result } from "../grid/runCells";
 import type { Runner } from "../running/useRunner";
-import { LOOKS, plural } from "../words";
+import { LOOKS } from "../words";
 import { Assertion } from "./Assertion";
 import { CaseTrace } from "./CaseTrace";
 
@@ -40,6 +41,7 @@ export function CasePane({ slot: { place, state, result }, history, runner, onCl
   const only = { suites: [suite], cases: [name] };
   const run = () => runner.run(only);
   useShortcut({ label: "Run this case", enabled: !runner.active, run });
+  useShortcut({ label: "Close the case", run: onClose });
   const wasReplayed = history.some(({ id, traffic }) => id === result?.runId && traffic === "replay");
   const record = wasReplayed && !runner.active ? () => runner.run({ ...only, traffic: "record" }) : undefined;
   const looks = [LOOKS[state], result?.change && LOOKS[result.change]].flatMap((look) => look ?? []);
@@ -61,7 +63,15 @@ export function CasePane({ slot: { place, state, result }, history, runner, onCl
       {state === "waiting" ? (
         <Loading label="Waiting for its result" />
       ) : !result ? (
-        <EmptyState icon={Play} title="This case has not run here">
+        <EmptyState
+          icon={Play}
+          title="This case has not run here"
+          action={
+            <Button disabled={!!runner.active} onClick={run}>
+              Run it
+            </Button>
+          }
+        >
           Its assertions and its trace show once it has.
         </EmptyState>
       ) : view === "trace" ? (
@@ -153,7 +163,7 @@ function Totals({ result: { durationMs, spentUsd, tokens } }: { result: CaseResu
   return (
     <section className="trace-totals numeric muted" aria-label="Totals">
       <span>{formatDuration(durationMs)}</span>
-      <span>{tokens === null ? "Tokens unknown" : plural(tokens, "token")}</span>
+      <span>{tokens === null ? "Tokens unknown" : counted(tokens, "token")}</span>
       <span>{formatMoney(spentUsd)} spent on a throwaway ledger</span>
     </section>
   );

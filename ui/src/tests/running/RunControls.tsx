@@ -1,9 +1,8 @@
 import { Play, SlidersHorizontal, Square } from "lucide-react";
 import { useState } from "react";
 import type { TestTraffic } from "../../api";
-import { Button, Checkbox, ConfirmDialog, Section, SegmentedControl } from "../../components";
+import { Button, Checkbox, ConfirmDialog, counted, Section, SegmentedControl } from "../../components";
 import { useShortcut, useStore } from "../../shell";
-import { plural } from "../words";
 import { liveQuestion, stopTests } from "./activeRun";
 import { OptionsDialog } from "./OptionsDialog";
 import type { Runner, RunOptions } from "./useRunner";
@@ -72,8 +71,8 @@ export function RunOptionsBar({ runner }: { runner: Runner }) {
 function describe({ repeat, agents, models }: RunOptions) {
   return [
     repeat && repeat > 1 && `${repeat} times`,
-    agents?.length && plural(agents.length, "agent"),
-    models?.length && plural(models.length, "model"),
+    agents?.length && counted(agents.length, "agent"),
+    models?.length && counted(models.length, "model"),
   ]
     .filter(Boolean)
     .join(", ");

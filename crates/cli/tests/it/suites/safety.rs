@@ -19,8 +19,8 @@ fn a_tool_that_changes_things_runs_only_if_it_is_listed_as_live_and_live_is_pass
         (&[][..], &[][..], "no stub"),
         (&[], &["--live"], "no stub"),
         (&["till/pay"], &["--live"], "no stub"),
-        (&["till/reimburse"], &[], "--live was not passed"),
-        (&["till/reimburse"], &["--record"], "--live was not passed"),
+        (&["till/reimburse"], &[], "not a live run"),
+        (&["till/reimburse"], &["--record"], "not a live run"),
     ] {
         assert_error(&sandbox.test(suite(listed), flags).exits(1)["cases"][0], cause);
     }

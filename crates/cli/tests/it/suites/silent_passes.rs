@@ -123,4 +123,10 @@ fn every_suite_below_tests_runs_and_has_a_history_of_its_own() {
     let run = sandbox.run(&["test"]).exits(1);
     assert_eq!(items(&run["suites"]).map(text).collect::<Vec<_>>(), ["tests/UP.YAML", "a/s", "b/s"]);
     assert_eq!(sandbox.run(&["test", "--failed"]).exits(1)["suites"], json!(["b/s"]));
+
+    let said = sandbox.run(&["run", "echo", "again"]).ok();
+    sandbox.write("tests/c/s.yml", "agent: echo\ncases:\n");
+    sandbox.run(&["test", "tests/c/s.yml", "--from-run", text(&said["runId"])]).ok();
+    assert_eq!(sandbox.run(&["test", "a/s", "tests/c/s.yml"]).ok()["passed"], 2);
+    sandbox.run(&["test", "a/z"]).fails(2, "there is no suite");
 }
