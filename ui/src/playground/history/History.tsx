@@ -38,13 +38,9 @@ export const History = memo(function History({ selected }: { selected?: string }
         <TextInput ref={field} aria-label="Search the runs" placeholder="Search" value={search} onChange={setSearch} />
       </Toolbar>
       <Selection value={{ open: selected, ticked, tick }}>
-        {ticked ? (
-          <section className="list" aria-label="Runs to choose">
-            {text ? <Found text={text} /> : <Page />}
-          </section>
-        ) : (
-          <List label="Runs">{text ? <Found text={text} /> : <Page />}</List>
-        )}
+        <section className="list" aria-label={ticked ? "Runs to choose" : "Runs"}>
+          {text ? <Found text={text} /> : <Page />}
+        </section>
       </Selection>
       {ticked && (
         <div className="history-actions">
@@ -115,11 +111,13 @@ function Found({ text }: { text: string }) {
 
 function Rows({ runs }: { runs: RunSummary[] }) {
   const { open, ticked, tick } = use(Selection);
-  return runs.map((run) =>
+  const rows = runs.map((run) =>
     ticked ? (
       <RunRow key={run.id} run={run} isTickable selected={ticked.includes(run.id)} onSelect={() => tick?.(run.id)} />
     ) : (
       <RunRow key={run.id} run={run} selected={run.id === open} onSelect={() => showRun(run)} />
     ),
   );
+  // A listbox may hold nothing but its options, so notes and buttons stay outside it.
+  return ticked ? rows : <List label="Runs">{rows}</List>;
 }
