@@ -1,9 +1,9 @@
 import { useState } from "react";
-import { type LinkStatus, useAction, useQueryOf } from "../api";
+import { type LinkStatus, useAction, useStoredMandates } from "../api";
 import { Badge, Button, Dialog, ErrorNote, Field, Select, Table, TextArea } from "../components";
 
 export function RevocationDialog({ onClose }: { onClose: () => void }) {
-  const mandates = useQueryOf("mandates", {}, ["mandates"]).data?.filter(({ origin }) => origin !== "default") ?? [];
+  const mandates = useStoredMandates().mandates.filter(({ origin }) => origin !== "default");
   const [stored, setStored] = useState("");
   const [pasted, setPasted] = useState("");
   const chain = stored || pasted.trim();

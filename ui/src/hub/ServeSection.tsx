@@ -1,7 +1,7 @@
 import { Radio, Square } from "lucide-react";
 import { useState } from "react";
 import { AUTH_KINDS } from "../agents/auth";
-import { type AuthKind, type MandateView, type Serving, useAction, useQueryOf } from "../api";
+import { type AuthKind, type MandateView, type Serving, useAction, useStoredMandates } from "../api";
 import { Badge, Button, Details, ErrorNote, Field, formatMoney, Id, Section, Select, TextInput } from "../components";
 import { ConformanceButton } from "../conformance/ConformanceButton";
 import { Link, useDraft, useShortcut } from "../shell";
@@ -16,7 +16,7 @@ const HIGHEST_PORT = 65535;
 type Props = { name: string; did?: string; statedAuth: AuthKind; serving?: Serving };
 
 export function ServeSection({ name, did, statedAuth, serving }: Props) {
-  const mandates = useQueryOf("mandates", {}, ["mandates"]).data ?? [];
+  const { mandates } = useStoredMandates({ holder: did ?? "", including: serving?.mandateId ?? undefined });
   const held = mandates.filter(({ grantee }) => grantee.did === did);
   return (
     <Section

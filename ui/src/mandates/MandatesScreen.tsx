@@ -1,7 +1,7 @@
 import "./mandates.css";
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import { useQueryOf } from "../api";
+import { FOREMOST_MANDATES, useQueryOf } from "../api";
 import { Button, Header, Loaded, Panes, ViewSwitch } from "../components";
 import { navigate, useDraft, useParams, useShortcut } from "../shell";
 import { Canvas } from "./canvas/Canvas";
@@ -29,7 +29,8 @@ const VIEWS = [
 
 export function MandatesScreen() {
   const { id, grantTo, view = "canvas", agent } = useParams("mandates");
-  const mandates = useMandates();
+  const [limit, setLimit] = useState(FOREMOST_MANDATES);
+  const mandates = useMandates(limit);
   const identities = useQueryOf("identities", {}, ["identities"]);
   const [started, setStarted] = useState<GrantStart>();
   const [revoking, setRevoking] = useState<string>();
@@ -78,11 +79,12 @@ export function MandatesScreen() {
       {view === "worstCase" && <AgentWorstCase agent={agent} onGrant={(to) => setStarted({ to })} />}
       {view === "canvas" && (
         <Loaded query={mandates}>
-          {(all) => (
+          {() => (
             <Loaded query={identities}>
               {(known) => (
                 <Canvas
-                  mandates={all}
+                  limit={limit}
+                  onShowMore={() => setLimit(limit * 10)}
                   identities={known}
                   selected={id}
                   deciding={deciding}
@@ -96,7 +98,7 @@ export function MandatesScreen() {
         </Loaded>
       )}
       {granting && <GrantDialog start={granting} onClose={closeForm} />}
-      {revoking && <RevokeDialog id={revoking} mandates={mandates.data ?? []} onClose={() => setRevoking(undefined)} />}
+      {revoking && <RevokeDialog id={revoking} onClose={() => setRevoking(undefined)} />}
     </Panes>
   );
 }

@@ -1,13 +1,13 @@
 import { useEffect } from "react";
-import { call, type MandateView, refetchChanged, useQueryOf } from "../api";
+import { call, type MandateView, refetchChanged, useForemostMandates } from "../api";
 import { hasEnded } from "./words";
 
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const SETTLE_MS = 50;
 
-/** Every mandate, read again at the moment when the next one starts or ends. One timer waits for that. */
-export function useMandates() {
-  const query = useQueryOf("mandates", {}, ["mandates", "identities"]);
+/** The foremost mandates, read again at the moment when the next one starts or ends. One timer waits for that. */
+export function useMandates(limit: number) {
+  const query = useForemostMandates(limit);
   const { data, dataUpdatedAt } = query;
   useEffect(() => {
     if (!data || !dataUpdatedAt) return;

@@ -1,7 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { act, call, type MandateView, type McpClient, type McpOffering, type StudioError, useQueryOf } from "../api";
+import {
+  act,
+  call,
+  type MandateView,
+  type McpClient,
+  type McpOffering,
+  type StudioError,
+  useQueryOf,
+  useStoredMandates,
+} from "../api";
 import { Button, CodeBlock, CopyButton, Dialog, ErrorNote, Field, Select, sentence, Tabs } from "../components";
 import { GrantDialog, type GrantStart } from "../mandates/form/GrantDialog";
 import { useDraft } from "../shell";
@@ -21,9 +30,9 @@ const LIFETIME = "7d";
 const useClient = () => useDraft<McpClient>("tools:client", "claude-desktop", { persist: true });
 
 /** Those that can be acted on here, newest first. */
-function useGranted(): MandateView[] {
-  return (useQueryOf("mandates", {}, ["mandates"]).data ?? [])
-    .filter(({ canDelegate, trusted, origin }) => canDelegate && trusted && origin !== "default")
+function useGranted(holder?: string): MandateView[] {
+  return useStoredMandates(holder ? { holder } : undefined)
+    .mandates.filter(({ canDelegate, trusted, origin }) => canDelegate && trusted && origin !== "default")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));
 }
 
@@ -56,7 +65,7 @@ export function GuardDialog({ server, onClose }: { server: string; onClose: () =
 }
 
 export function AgentToolDialog({ agent, did, onClose }: { agent: string; did?: string; onClose: () => void }) {
-  const mandates = useGranted().filter(({ grantee }) => grantee.did === did);
+  const mandates = useGranted(did).filter(({ grantee }) => grantee.did === did);
   const [chosen, setChosen] = useState("");
   const mandate = mandates.find(({ id }) => id === chosen);
   return (

@@ -1,7 +1,7 @@
 import "./canvas.css";
 import { Maximize, Minus, Plus, Search, SearchX } from "lucide-react";
 import { type KeyboardEvent, useCallback, useDeferredValue, useLayoutEffect, useMemo, useRef, useState } from "react";
-import type { Identity, MandateView } from "../../api";
+import { type Identity, useQueryOf, useStoredMandates } from "../../api";
 import { Button, counted, EmptyState, IconButton, TextInput, Toolbar } from "../../components";
 import { useShortcut } from "../../shell";
 import type { Deciding } from "../detail/WhatIf";
@@ -16,7 +16,9 @@ import { useFolds } from "./useFolds";
 import { useViewport, ZOOM } from "./useViewport";
 
 type CanvasProps = {
-  mandates: MandateView[];
+  /** How many mandates are read, beside those that are selected or searched for. */
+  limit: number;
+  onShowMore: () => void;
   identities: Identity[];
   selected?: string;
   deciding?: Deciding;
@@ -34,9 +36,22 @@ const KEYS: Record<string, Command> = {
   Delete: "revoke",
 };
 
-export function Canvas({ mandates, identities, selected, deciding, onSelect, onGrant, onRevoke }: CanvasProps) {
+export function Canvas({
+  limit,
+  onShowMore,
+  identities,
+  selected,
+  deciding,
+  onSelect,
+  onGrant,
+  onRevoke,
+}: CanvasProps) {
   const [query, setQuery] = useState("");
   const sought = useDeferredValue(query);
+  const wanted = sought.trim() ? { search: sought, including: selected } : selected ? { under: selected } : undefined;
+  const { mandates } = useStoredMandates(wanted, limit);
+  const stored = useQueryOf("count_mandates", {}, ["mandates"]).data ?? 0;
+  const isPartial = mandates.length >= limit && stored > mandates.length;
   const searchBox = useRef<HTMLInputElement>(null);
   const forest = useMemo(() => growForest(mandates, identities), [mandates, identities]);
   const found = useMemo(() => search(forest, sought), [forest, sought]);
@@ -143,7 +158,13 @@ export function Canvas({ mandates, identities, selected, deciding, onSelect, onG
             {found
               ? `${found.matches.size} of ${counted(mandates.length, "mandate")}`
               : `${live.toLocaleString()} live`}
+            {isPartial && ` here; ${stored.toLocaleString()} stored`}
           </span>
+          {isPartial && (
+            <Button variant="ghost" command="Show more mandates" onClick={onShowMore}>
+              Show more
+            </Button>
+          )}
           {!found && (hasFolds || mandates.some(hasEnded)) && (
             <Button
               variant="ghost"

@@ -1,9 +1,12 @@
 import { useState } from "react";
-import { type MandateView, useAction } from "../../api";
+import { useAction, useQueryOf } from "../../api";
 import { Checkbox, ConfirmDialog, counted } from "../../components";
 import { hasEnded } from "../words";
 
-export function RevokeDialog({ id, mandates, onClose }: { id: string; mandates: MandateView[]; onClose: () => void }) {
+const EVERY = 2 ** 32 - 1;
+
+export function RevokeDialog({ id, onClose }: { id: string; onClose: () => void }) {
+  const mandates = useQueryOf("mandates", { selection: { under: id, limit: EVERY } }, ["mandates"]).data ?? [];
   const [publishes, setPublishes] = useState(false);
   const [hasFailed, setFailed] = useState(false);
   const revoke = useAction(publishes ? "publish_revocation" : "revoke_mandate", {

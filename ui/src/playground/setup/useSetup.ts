@@ -4,9 +4,9 @@ import {
   type MandateView,
   type RunOverrides,
   type RunRequest,
-  useQueryOf,
+  useStoredMandates,
 } from "../../api";
-import { useDraft } from "../../shell";
+import { useDraft, useParams } from "../../shell";
 
 /** What the user has chosen. Whatever is absent takes its default. */
 export type Choices = {
@@ -32,12 +32,13 @@ export type Setup = ReturnType<typeof useSetup>;
 /** Who is called, by whom and under what. It holds a token, so it is never persisted. */
 export function useSetup(projectPath: string, agents: AgentSummary[]) {
   const [choices, setChoices] = useDraft<Choices>(`playground:setup:${projectPath}`, {});
-  const { data: mandates = [], isFetched } = useQueryOf("mandates", {}, ["mandates"]);
   const reference = choices.agent ?? leadOf(agents)?.name ?? "";
   const agent = choices.isTyped ? undefined : agents.find(({ name }) => name === reference);
   const isRemote = agent?.remote ?? true;
 
   const did = agent ? (agent.identity?.party.did ?? agent.manifest?.did) : reference.trim();
+  const including = useParams("playground").mandate ?? choices.mandate;
+  const { mandates, isReady } = useStoredMandates({ holder: did ?? "", including });
   const usable = mandates
     .filter(({ state, trusted, origin }) => state === "live" && trusted && origin !== "default")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));
@@ -76,7 +77,7 @@ export function useSetup(projectPath: string, agents: AgentSummary[]) {
       const holder = mandates.find((one) => one.id === id)?.grantee.did;
       return agents.find(({ identity }) => holder && identity?.party.did === holder)?.name ?? holder;
     },
-    isReady: isFetched,
+    isReady,
     agents,
     reference,
     agent,

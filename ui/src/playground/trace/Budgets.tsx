@@ -1,11 +1,11 @@
 import { memo } from "react";
-import { type MandateView, useQueryOf } from "../../api";
+import { type MandateView, useStoredMandates } from "../../api";
 import { Badge, Meter } from "../../components";
 import { Link } from "../../shell";
 
 /** A meter for a mandate and for each one below it that has money. */
 export const Budgets = memo(function Budgets({ id }: { id?: string }) {
-  const mandates = useQueryOf("mandates", {}, ["mandates"]).data ?? [];
+  const { mandates } = useStoredMandates(id ? { under: id } : undefined);
   const withDescendants = (mandate: MandateView, depth: number): [MandateView, number][] => [
     [mandate, depth],
     ...mandates.filter(({ parentId }) => parentId === mandate.id).flatMap((child) => withDescendants(child, depth + 1)),

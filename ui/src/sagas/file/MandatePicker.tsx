@@ -1,13 +1,14 @@
 import { ScrollText } from "lucide-react";
-import { type MandateView, useAction, useQueryOf } from "../../api";
+import { type MandateView, useAction, useForemostMandates, useQueryOf, useStoredMandates } from "../../api";
 import { Button, ErrorNote, Field, formatMoney, Select } from "../../components";
 import { limitInWords } from "../../mandates/words";
 
 /** The mandates that a saga can run under, newest first. */
-export function useLiveMandates() {
-  const { data } = useQueryOf("mandates", {}, ["mandates"]);
-  return data
-    ?.filter(({ state, trusted, origin }) => state === "live" && trusted && origin === "granted")
+export function useLiveMandates(chosen: string) {
+  const { mandates } = useStoredMandates(chosen ? { including: chosen } : undefined);
+  if (useForemostMandates().isPending) return undefined;
+  return mandates
+    .filter(({ state, trusted, origin }) => state === "live" && trusted && origin === "granted")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));
 }
 

@@ -15,8 +15,8 @@ type Props = {
 };
 
 export function StartDialog({ file, graph, faults, onRehearsed, onClose }: Props) {
-  const mandates = useLiveMandates();
   const [mandateId, setMandateId] = useDraft("sagas:mandate", "");
+  const mandates = useLiveMandates(mandateId);
   const [typed, setTyped] = useDraft(`sagas:inputs:${file}`, new Map<string, string>());
   const mandate = mandates?.find(({ id }) => id === mandateId);
   const start = useAction("start_saga", { onSuccess: (id) => navigate({ screen: "sagas", id }) });
