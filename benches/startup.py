@@ -102,7 +102,7 @@ def main() -> None:
     }
     first, *rounds = measure(programs)
     medians = {name: [statistics.median(column) for column in zip(*(round[name] for round in rounds))] for name in programs}
-    print_row("Start-up", ["ms", "MiB", "first ever, ms"])
+    print_row("Start-up", ["ms", "MiB", "first, ms"])
     for name, figures in medians.items():
         print_row(f"  {name}", [f"{figure:.0f}" for figure in (*figures, first[name][0])])
     print_row("Ratios", ["time", "its goal", "memory", "its goal"])

@@ -77,7 +77,7 @@ const note = (table, name, value) => table.set(name, [...(table.get(name) ?? [])
 
 async function tour(app) {
   for (const [screen, steps] of screens) {
-    const opening = ["open", { css: "nav button", label: screen }];
+    const opening = ["open", { css: "nav button", name: screen }];
     for (const [name, target, input = {}] of [opening, ...steps]) {
       const element = await app.find(target, { timeout: 1000 }).catch(() => undefined);
       note(answers, `${screen}: ${name}`, element && (await app.execute(timeAnswer, element, input)));
