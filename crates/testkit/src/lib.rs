@@ -52,6 +52,10 @@ impl Server {
         server
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn url(&self) -> &str {
         self.ready["url"].as_str().unwrap_or_else(|| panic!("the server printed {}", self.ready))
     }

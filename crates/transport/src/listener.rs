@@ -1,32 +1,29 @@
 //! An HTTP listener, on loopback unless told otherwise, with the defaults that every server here needs.
 
+mod connection;
+mod room;
+mod socket;
+
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
-use axum::response::IntoResponse;
-use axum::{Json, Router};
-use bytes::Bytes;
-use futures::future::{Either, ready};
-use http::StatusCode;
-use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use serde_json::json;
-use tokio::net::{TcpListener, TcpStream};
+use axum::Router;
+use tokio::net::TcpListener;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::{Endpoint, Exposure, Refusal};
+use self::connection::Caller;
+pub use self::connection::read_body;
+use self::room::{Peer, Room};
+use self::socket::Socket;
+use crate::{Endpoint, Exposure};
 
-/// Also how long an idle connection is kept.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_CONNECTIONS: usize = 2048;
+/// Large bodies that are being read at once.
+const MOST_UPLOADS: usize = 64;
 /// How long stopping waits for replies to be sent and runs to wind up.
 const STOP_GRACE: Duration = Duration::from_secs(10);
 
@@ -97,13 +94,18 @@ impl Listener {
         let handle = ServerHandle { url, work: work.clone() };
         // Builds each route's service now, instead of once per request.
         let router = router.with_state(());
+        let (connections, uploads) = (Room::new(most_connections()), Room::new(MOST_UPLOADS));
         handle.work.tasks.spawn(async move {
-            while let Some((stream, _)) =
-                work.draining.run_until_cancelled(axum::serve::Listener::accept(&mut socket)).await
-            {
-                let signals = [&work.draining, &work.stopping].map(CancellationToken::child_token);
-                work.tasks.spawn(connection(stream, router.clone(), exposure.clone(), signals));
-            }
+            let accepting = async {
+                loop {
+                    let (stream, _) = axum::serve::Listener::accept(&mut socket).await;
+                    let caller = Caller { peer: Peer::new(), uploads: uploads.clone() };
+                    let seated = Socket::new(stream, caller.peer.clone(), connections.enter(&caller.peer).await);
+                    let signals = [&work.draining, &work.stopping].map(CancellationToken::child_token);
+                    work.tasks.spawn(connection::serve(seated, caller, router.clone(), exposure.clone(), signals));
+                }
+            };
+            work.draining.run_until_cancelled(accepting).await;
         });
         handle
     }
@@ -138,40 +140,11 @@ impl Drop for ServerHandle {
     }
 }
 
-/// A request's body. 413 if it is over `limit`, and 408 if it dawdles.
-pub async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
-    let too_large = || Refusal::new(413, format!("the request is over the limit of {} KiB", limit / 1024));
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
+/// Callers get a third of the files that the process may open. Their runs need another, and the database the rest.
+fn most_connections() -> usize {
+    #[cfg(unix)]
+    if let Some(files) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
+        return (files / 3).clamp(1, MOST_CONNECTIONS as u64) as usize;
     }
-    // The only other failure is a caller who hung up, and reads no answer.
-    let read = timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limit)).await;
-    read.map_err(|_| Refusal::new(408, "the request's body did not arrive in time"))?.map_err(|_| too_large())
-}
-
-async fn connection(
-    stream: TcpStream,
-    router: Router,
-    exposure: Arc<Exposure>,
-    [draining, stopping]: [CancellationToken; 2],
-) {
-    // Without it each small event waits for the one before to be acknowledged. Failing costs only that delay.
-    let _ = stream.set_nodelay(true);
-    let router = TowerToHyperService::new(router);
-    let service =
-        service_fn(move |request: http::Request<hyper::body::Incoming>| match exposure.check(request.headers()) {
-            Ok(()) => Either::Left(router.call(request)),
-            Err(error) => {
-                Either::Right(ready(Ok((StatusCode::FORBIDDEN, Json(json!({"error": error}))).into_response())))
-            }
-        });
-    let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
-    if draining.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
-            let _ = timeout(STOP_GRACE, connection).await;
-        }
-    }
+    MOST_CONNECTIONS
 }
