@@ -45,12 +45,10 @@ impl ServerProcess {
         let mut command =
             options.environment.command(found.map_err(|_| McpError::CommandNotFound(log.clean(program)))?);
         command.args(args).env("PATH", path).envs(env).current_dir(&options.folder);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut tree = ProcessTree::spawn(command).map_err(|error| McpError::Start(error.to_string()))?;
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut tree, stdin) = ProcessTree::spawn(command).map_err(|error| McpError::Start(error.to_string()))?;
         let child = &mut tree.child;
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin().take(), child.stdout().take(), child.stderr().take())
-        else {
+        let (Some(stdout), Some(stderr)) = (child.stdout().take(), child.stderr().take()) else {
             return Err(McpError::Start("its pipes could not be opened".to_owned()));
         };
         let limit = options.limits.reply_bytes;

@@ -29,9 +29,11 @@ async fn a_command_and_its_interpreter_are_found_through_the_login_shell() {
     assert_eq!(fs::read_to_string(home.path().join("asked")).unwrap(), "\n");
 }
 
-/// A wrapper whose child ignores EOF and SIGTERM, and holds a socket open for as long as it lives.
+/// A wrapper whose child ignores EOF and SIGTERM, starts a session of its own if the system is Linux,
+/// and holds a socket open for as long as it lives.
 fn stubborn_server(folder: &Path) -> Connection {
-    let child = "import signal, socket, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); \
+    let child = "import os, signal, socket, sys, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); \
+                 sys.platform == 'linux' and os.setsid(); \
                  held = socket.socket(socket.AF_UNIX); held.connect('alive'); time.sleep(600)";
     let args = json!(["-c", r#""$0" -c "$1" & "$0" "$2""#, testkit::python(), child, fixture("quirky.py")]);
     connect(json!({"command": "sh", "args": args}), options(folder))
