@@ -1,11 +1,13 @@
 //! The people whose chains count here, and the callers whom served agents admit.
 
+use authority::Roots;
 use protocol::kel::KelRole;
+use protocol::mandate::Chain;
 use protocol::{Did, DidKind, PublicKey, key_file};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use super::{Entry, Identity};
+use super::{Directory, Entry, Identity};
 use crate::{Error, Result, Studio, Topic};
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -57,6 +59,23 @@ impl Studio {
         self.notices.changed(Topic::Identities);
         self.notices.changed(Topic::Mandates);
         Ok(identity)
+    }
+
+    /// Refuses the next step of a run that rests on someone who was trusted `at_start`, and no longer is.
+    pub(crate) async fn heed_trust(&self, chain: &Chain, caller: Option<&Did>, at_start: &Directory) -> Result<()> {
+        let is_outsider = |did: &&Did| at_start.by_did(did).is_some_and(|entry| !entry.own);
+        // A caller who brought the chain needs no trust of their own.
+        let is_in_chain = |did: &Did| chain.mandates().any(|link| link.grantor == *did || link.grantee == *did);
+        let person = Some(&chain.root().grantor).filter(is_outsider);
+        let caller = caller.filter(is_outsider).filter(|did| !is_in_chain(did));
+        if person.or(caller).is_none() {
+            return Ok(());
+        }
+        let directory = self.directory().await?;
+        match person.filter(|did| !directory.trusts(did)).or(caller.filter(|did| !directory.admits(did))) {
+            Some(did) => Err(Error::refused(format!("{} is no longer trusted", at_start.party(did).name))),
+            None => Ok(()),
+        }
     }
 
     async fn key_to_record(&self, known: &Entry, human: bool, pin: Option<PublicKey>) -> Result<Option<PublicKey>> {

@@ -63,6 +63,7 @@ impl Scope {
                 return Err(stopped());
             }
             studio.keep_time().await?;
+            studio.heed_trust(chain, self.run.caller.as_ref(), &self.run.directory).await?;
             studio.heed_revocations(chain, &self.run.directory).await?;
             let action = Action { run_id: Some(self.run.id.clone()), ..describe(arguments) };
             let ruling = studio.authority.authorise(chain, &action, approval.take(), now()).await?;

@@ -147,7 +147,8 @@ impl ServedAgent {
             Standing::Default(current) => {
                 let (current, signed_with) = &mut *current.lock().await;
                 let person = current.root().grantor.clone();
-                let key = if person.kind() == DidKind::Rotatable { directory.key(&person).ok() } else { *signed_with };
+                let key =
+                    if person.kind() == DidKind::SelfCertifying { *signed_with } else { directory.key(&person).ok() };
                 if current.leaf().expires_at < now() + RENEWAL_MARGIN || key != *signed_with {
                     let agent = self.studio.project.find_agent(&self.reference)?;
                     *current = Box::pin(self.studio.default_mandate(&person, &self.did, &agent)).await?;
@@ -225,7 +226,7 @@ impl transport::Agent for ServedAgent {
     type Ticket = Ticket;
 
     async fn current_key(&self) -> std::result::Result<Option<SecretKey>, Refusal> {
-        if self.did.kind() != DidKind::Rotatable {
+        if self.did.kind() == DidKind::SelfCertifying {
             return Ok(None);
         }
         Ok(Some(self.studio.signer(&self.did).await.map_err(refusal(403))?.key))
