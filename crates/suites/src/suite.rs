@@ -15,6 +15,8 @@ use crate::table;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 const MOST_CASES: usize = 100_000;
+/// Each row is a copy of its case, so small files can make a great deal.
+const MOST_FILLED_BYTES: usize = 64 << 20;
 const MOST_PROBLEMS: usize = 20;
 const LONGEST_DEFAULT_NAME: usize = 80;
 
@@ -63,7 +65,7 @@ impl Suite {
         let file = table::without_table(&document).and_then(|document| yaml::typed(&document));
         let file: SuiteFile = file.map_err(|flaw| located(vec![flaw]))?;
         let checker = Checker::new(studio, &file);
-        let mut reader = Reader { studio, folder, checker, cases: Vec::new(), names: HashMap::new() };
+        let mut reader = Reader { studio, folder, checker, cases: Vec::new(), names: HashMap::new(), filled_bytes: 0 };
         let mut flaws = Vec::from_iter(reader.checker.suite().err());
         let timeout = file.timeout.as_deref().map_or(Ok(DEFAULT_TIMEOUT), humantime::parse_duration);
         flaws.extend(timeout.is_err().then(|| Flaw::at(&["timeout"], "write a time such as 30s or 5m")));
@@ -114,6 +116,7 @@ struct Reader<'a> {
     cases: Vec<Case>,
     /// How often each has been asked for.
     names: HashMap<String, usize>,
+    filled_bytes: usize,
 }
 
 impl Reader<'_> {
@@ -123,13 +126,18 @@ impl Reader<'_> {
         };
         entry["table"].take();
         let in_table = |problem: String| Flaw::at(&["table"], format!("{file_name}: {problem}"));
-        let (text, columns) = (self.table_text(&file_name).map_err(in_table)?, table::columns_used(&entry));
+        let (text, uses) = (self.table_text(&file_name).map_err(in_table)?, table::columns_used(&entry));
+        let (columns, case_bytes) = (uses.keys().cloned().collect::<BTreeSet<_>>(), entry.to_string().len());
         if columns.is_empty() {
             return Err(in_table("the case uses none of its columns; write one as \"{{COLUMN}}\"".to_owned()));
         }
         let before = self.cases.len();
         for row in table::rows(&file_name, &text, &columns).map_err(in_table)? {
             let row = row.map_err(in_table)?;
+            self.filled_bytes += case_bytes + row.bytes_added(&uses);
+            if self.filled_bytes > MOST_FILLED_BYTES {
+                return Err(in_table(format!("by line {}, the suite's cases are over the limit of 64 MiB", row.line)));
+            }
             self.add_one(&row.fill(&entry), true).map_err(|flaw| Flaw {
                 message: format!("{} (with line {} of {file_name})", flaw.message, row.line),
                 ..flaw

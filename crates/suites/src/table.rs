@@ -1,6 +1,6 @@
 //! Tables of cases: CSV as spreadsheets save it, and JSON Lines.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -74,8 +74,13 @@ fn placeholders(template: &Value, in_stub: bool) -> Vec<(String, Flaw)> {
     }
 }
 
-pub fn columns_used(template: &Value) -> BTreeSet<String> {
-    placeholders(template, false).into_iter().map(|(column, _)| column).collect()
+/// Each with how often it is used.
+pub fn columns_used(template: &Value) -> BTreeMap<String, usize> {
+    let mut uses = BTreeMap::new();
+    for (column, _) in placeholders(template, false) {
+        *uses.entry(column).or_default() += 1;
+    }
+    uses
 }
 
 /// For what has no table, where a placeholder would stay as it is and be looked for in vain.
@@ -90,6 +95,12 @@ pub fn without_table(template: &Value) -> Result<Value, Flaw> {
 }
 
 impl Row {
+    /// About how many bytes filling adds to a template that has these `uses`.
+    pub fn bytes_added(&self, uses: &BTreeMap<String, usize>) -> usize {
+        let bytes = |cell: &Value| cell.as_str().map_or_else(|| cell.to_string().len(), str::len);
+        uses.iter().map(|(column, times)| self.cells.get(column).map_or(0, bytes) * times).sum()
+    }
+
     /// A placeholder that stands alone takes its cell's type. What is put in is never looked at again.
     pub fn fill(&self, template: &Value) -> Value {
         self.fill_in(template, false)

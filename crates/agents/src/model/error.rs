@@ -51,6 +51,8 @@ pub enum ModelError {
     TooLong(Duration),
     #[error("the script uses {{{{{0}}}}}, and the last result has nothing there")]
     Placeholder(String),
+    #[error("what the placeholders stand for is over the limit of 16 MiB")]
+    Overfilled,
 }
 
 fn wait_hint(retry_after: &Option<Duration>) -> String {

@@ -4,6 +4,10 @@ use serde_json::{Value, json};
 
 use super::{ModelError, ToolResult};
 
+/// What the placeholders of one template may add up to.
+const MOST_FILLED_BYTES: usize = 16 << 20;
+const LONGEST_NAME: usize = 256;
+
 pub struct Placeholders {
     values: Value,
     /// The result as the tool wrote it.
@@ -33,12 +37,21 @@ impl Placeholders {
     }
 
     pub(super) fn fill_text(&self, template: &str) -> Result<String, ModelError> {
+        self.text_of(template, &mut 0)
+    }
+
+    /// A string that is one placeholder and nothing else takes the type of what it stands for.
+    pub fn fill(&self, template: &Value) -> Result<Value, ModelError> {
+        self.json_of(template, &mut 0)
+    }
+
+    fn text_of(&self, template: &str, added: &mut usize) -> Result<String, ModelError> {
         let (mut filled, mut rest) = (String::new(), template);
         while let Some((before, name, after)) = self.next_placeholder(rest) {
             filled += before;
-            match self.value_of(name)? {
+            match self.value_of(name, added)? {
                 _ if name == "result" => filled += &self.result_text,
-                Value::String(text) => filled += &text,
+                Value::String(text) => filled += text,
                 other => filled += &other.to_string(),
             }
             rest = after;
@@ -46,32 +59,40 @@ impl Placeholders {
         Ok(filled + rest)
     }
 
-    /// A string that is one placeholder and nothing else takes the type of what it stands for.
-    pub fn fill(&self, template: &Value) -> Result<Value, ModelError> {
+    fn json_of(&self, template: &Value, added: &mut usize) -> Result<Value, ModelError> {
         match template {
             Value::String(text) => match self.next_placeholder(text) {
-                Some(("", name, "")) => self.value_of(name),
-                _ => self.fill_text(text).map(Value::from),
+                Some(("", name, "")) => self.value_of(name, added).cloned(),
+                _ => self.text_of(text, added).map(Value::from),
             },
-            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
-            Value::Object(members) => members.iter().map(|(key, value)| Ok((key.clone(), self.fill(value)?))).collect(),
+            Value::Array(items) => items.iter().map(|item| self.json_of(item, added)).collect(),
+            Value::Object(members) => {
+                members.iter().map(|(key, value)| Ok((key.clone(), self.json_of(value, added)?))).collect()
+            }
             other => Ok(other.clone()),
         }
     }
 
-    fn value_of(&self, name: &str) -> Result<Value, ModelError> {
+    fn value_of(&self, name: &str, added: &mut usize) -> Result<&Value, ModelError> {
         let found = name.split('.').try_fold(&self.values, |value, key| match value {
             Value::Array(items) => items.get(key.parse::<usize>().ok()?),
             other => other.get(key),
         });
-        found.cloned().ok_or_else(|| ModelError::Placeholder(name.to_owned()))
+        let found = found.ok_or_else(|| ModelError::Placeholder(name.to_owned()))?;
+        *added += match found {
+            _ if name == "result" => self.result_text.len(),
+            Value::String(text) => text.len(),
+            other => other.to_string().len(),
+        };
+        if *added > MOST_FILLED_BYTES { Err(ModelError::Overfilled) } else { Ok(found) }
     }
 
     /// The text before the first placeholder, its name, and the text after it. Other braces are plain text.
     fn next_placeholder<'a>(&self, text: &'a str) -> Option<(&'a str, &'a str, &'a str)> {
         text.match_indices('{').find_map(|(start, _)| {
-            let (name, after) = text[start..].strip_prefix("{{")?.split_once("}}")?;
-            let name = name.trim();
+            let inside = text[start..].strip_prefix("{{")?;
+            let end = inside[..inside.floor_char_boundary(LONGEST_NAME)].find("}}")?;
+            let (name, after) = (inside[..end].trim(), &inside[end + 2..]);
             self.values.get(name.split('.').next()?).map(|_| (&text[..start], name, after))
         })
     }

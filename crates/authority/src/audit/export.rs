@@ -1,6 +1,7 @@
 //! The audit log as a file, and the check of such a file that needs nothing else.
 
-use std::io::{BufRead, Write};
+use std::cell::Cell;
+use std::io::{self, BufRead, Read, Write};
 
 use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ use crate::{Authority, Error, Result};
 
 /// A spreadsheet would run a cell that starts with one of these. The quote that disarms them is escaped the same way.
 const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
+/// Far more than any entry that is written, so that a file of something else is not read into memory.
+const LARGEST_ENTRY: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -81,15 +84,36 @@ pub fn verify_export(mut file: impl BufRead) -> std::result::Result<ExportSummar
     let mark = if start.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     let is_json = start[mark..].trim_ascii_start().starts_with(b"{");
     file.consume(mark);
+    let entry_bytes = &Cell::new(0);
+    let file = Metered { file, entry_bytes };
     if is_json {
-        return verify(serde_json::Deserializer::from_reader(file).into_iter());
+        return verify(serde_json::Deserializer::from_reader(file).into_iter().inspect(|_| entry_bytes.set(0)));
     }
-    verify(csv::Reader::from_reader(file).into_deserialize().map(|row| {
+    let mut table = csv::Reader::from_reader(file);
+    // Reading the rows would pass over a header that cannot be read.
+    table.headers().map_err(|error| ExportFault { entry: 1, cause: format!("it cannot be read: {error}") })?;
+    verify(table.into_deserialize().map(|row| {
+        entry_bytes.set(0);
         row.map(|mut event: Event| {
             event.free_text().into_iter().filter(|cell| cell.starts_with('\'')).for_each(|cell| drop(cell.drain(..1)));
             event
         })
     }))
+}
+
+/// Fails once more than one entry's worth has been read since `entry_bytes` was last reset.
+struct Metered<'a, R> {
+    file: R,
+    entry_bytes: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.entry_bytes.get() > LARGEST_ENTRY {
+            return Err(io::Error::other("it is over the limit of 16 MiB"));
+        }
+        self.file.read(buffer).inspect(|read| self.entry_bytes.update(|bytes| bytes + read))
+    }
 }
 
 fn verify<E: ToString>(

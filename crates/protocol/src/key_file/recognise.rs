@@ -35,16 +35,13 @@ pub fn recognise(file: &[u8], wanted_label: &str) -> Result<Found, KeyFileError>
     }
 }
 
-/// UTF-8, or the UTF-16 that Windows PowerShell writes. DER always has control bytes, so it never passes for text.
+/// UTF-8 or, by its byte order mark, UTF-16. DER always has control bytes, so it never passes for text.
 fn as_text(file: &[u8]) -> Option<Zeroizing<String>> {
-    let text = Zeroizing::new(match file.strip_prefix(b"\xff\xfe").filter(|_| file.len() != 32) {
-        Some(wide) => {
-            let units = wide.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair));
-            char::decode_utf16(units).collect::<Result<String, _>>().ok()?
-        }
-        None => str::from_utf8(file).ok()?.trim_start_matches('\u{feff}').to_owned(),
-    });
-    text.chars().all(|letter| !letter.is_control() || letter.is_whitespace()).then_some(text)
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(file);
+    let text = Zeroizing::new(text.into_owned());
+    // A key's own 32 bytes may happen to start as a byte order mark does.
+    let is_binary = is_malformed || (file.len() == 32 && !file.is_ascii());
+    (!is_binary && text.chars().all(|letter| !letter.is_control() || letter.is_whitespace())).then_some(text)
 }
 
 /// The last value that is not empty.

@@ -82,8 +82,10 @@ fn secrets_are_read_as_people_save_them() {
     ] {
         assert_eq!(secret(&text), Ok(key().public()), "{text}");
     }
-    let utf16: Vec<u8> = format!("\u{feff}{SEED}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(secret(utf16), Ok(key().public()));
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16: Vec<u8> = format!("\u{feff}{SEED}\r\n").encode_utf16().flat_map(order).collect();
+        assert_eq!(secret(utf16), Ok(key().public()));
+    }
     assert_eq!(secret(key().expose_seed()), Ok(key().public()));
 }
 

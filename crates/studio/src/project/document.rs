@@ -12,6 +12,8 @@ use serde_path_to_error::Segment;
 
 /// After this many, the rest of a file is unlikely to be worth listing.
 const MOST_PROBLEMS: usize = 50;
+/// Longer text is no misspelt name, and comparing it takes long.
+const LONGEST_NAME: usize = 200;
 
 /// Editors allow comments and trailing commas in files like these. Anything looser is more likely a slip.
 pub const SYNTAX: ParseOptions = ParseOptions {
@@ -80,14 +82,17 @@ impl<'a> Document<'a> {
 
     /// Only the first problem on a field, or anywhere inside it, is kept: the others follow from it.
     pub fn error(&mut self, path: &[impl AsRef<str>], message: impl Into<String>) {
-        let problem = self.problem(path, message.into());
-        let inside = format!("{}.", problem.field);
+        if self.problems.len() >= MOST_PROBLEMS && self.has_errors() {
+            return;
+        }
+        let field = field_at(path);
+        let inside = format!("{field}.");
         if !self
             .problems
             .iter()
-            .any(|known| !known.warning && (known.field == problem.field || known.field.starts_with(&inside)))
+            .any(|known| !known.warning && (known.field == field || known.field.starts_with(&inside)))
         {
-            self.problems.push(problem);
+            self.problems.push(self.problem(path, message.into()));
         }
     }
 
@@ -114,9 +119,12 @@ impl<'a> Document<'a> {
             let Some(child) = child else { break };
             node = child;
         }
-        let field = path.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(".");
-        Problem { field, ..Problem::at(self.text, node.start(), message) }
+        Problem { field: field_at(path), ..Problem::at(self.text, node.start(), message) }
     }
+}
+
+fn field_at(path: &[impl AsRef<str>]) -> String {
+    path.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(".")
 }
 
 fn repeated_key<'a>(node: &'a Node) -> Option<(usize, &'a str)> {
@@ -135,6 +143,9 @@ fn repeated_key<'a>(node: &'a Node) -> Option<(usize, &'a str)> {
 
 /// `; did you mean "x"?` if one of `choices` is close to `typed`, and otherwise nothing.
 pub fn suggestion<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    if typed.len() > LONGEST_NAME {
+        return String::new();
+    }
     let likeness = |choice: &str| strsim::normalized_damerau_levenshtein(&typed.to_lowercase(), &choice.to_lowercase());
     let best =
         choices.into_iter().map(|choice| (likeness(choice), choice)).max_by(|left, right| left.0.total_cmp(&right.0));

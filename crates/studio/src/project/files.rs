@@ -38,6 +38,14 @@ pub fn read_required(path: &Path) -> Result<String> {
     read_text(path)?.ok_or_else(|| Error::bad_input(format!("there is no file {}", path.display())))
 }
 
+/// A link in a project may lead to a terminal or a pipe, where reading would wait for ever or take someone's input.
+pub(super) fn require_plain(path: &Path) -> Result<()> {
+    match path.metadata().is_ok_and(|found| !found.is_file()) {
+        true => Err(Error::bad_input(format!("cannot read {}: it is not a plain file", path.display()))),
+        false => Ok(()),
+    }
+}
+
 /// Identifies what an editor was given, so that saving can tell whether the file has changed since.
 pub fn revision(text: &str) -> String {
     protocol::sha256_hex(text)[..12].to_owned()
@@ -121,7 +129,7 @@ impl ParsedFiles {
         if let Some(value) = self.known_at(path, stamp) {
             return value;
         }
-        let value = Arc::new(parse(read_text(path)));
+        let value = Arc::new(parse(require_plain(path).and_then(|()| read_text(path))));
         if let Some(stamp) = stamp.filter(|(modified, _)| modified.elapsed().is_ok_and(|age| age > SETTLING_TIME)) {
             self.0.lock().insert(path.to_owned(), Parsed { stamp, value: value.clone() });
         }

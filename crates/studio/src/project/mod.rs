@@ -14,6 +14,7 @@ mod tool_rules;
 mod trust;
 
 use std::collections::BTreeMap;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -85,7 +86,9 @@ impl Project {
 
     /// The stems of the files in `folder` with that extension, sorted. Editors' hidden files are passed over.
     pub fn names_in(&self, folder: &str, extension: &str) -> Vec<String> {
-        let paths = std::fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let entries = std::fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let is_plain = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file();
+        let paths = entries.filter(is_plain).map(|entry| entry.path());
         let stems = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
         let mut names: Vec<String> = stems
             .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
@@ -261,6 +264,7 @@ impl<T: DeserializeOwned> Entries<T> {
                 |problem: &&Problem| problem.field.split_once('.').is_none_or(|(_, inner)| inner.starts_with(name));
             Error::refused(match self.problems.iter().find(is_about_it) {
                 Some(problem) => format!("{file}, {problem}"),
+                None if self.names.iter().any(|listed| listed == name) => format!("{file}, {name:?} is not valid"),
                 None => {
                     format!("{file} has no entry {name:?}{}", suggestion(name, self.good.keys().map(String::as_str)))
                 }
