@@ -38,7 +38,7 @@ export const Sidebar = memo(function Sidebar({ folder, suites, history, standing
               <ListRow
                 key={suite.name}
                 icon={FlaskConical}
-                title={suite.name}
+                title={suite.name.replace(/^tests\//, "")}
                 detail={describe(suite, edited.includes(suite.name))}
                 trailing={<Standing suite={suite} standings={standings} />}
                 selected={suite.name === params.suite}

@@ -6,7 +6,7 @@ import { HijackButton } from "../hijack/HijackButton";
 
 /** The checks that need no suite: a hijack test for an agent that runs here, conformance for one that does not. */
 export function Targets({ outline: { agents, template }, bearer }: { outline: SuiteOutline; bearer?: string }) {
-  const project = useQueryOf("project", {}, ["project"]).data;
+  const project = useQueryOf("project", {}, ["project", "identities"]).data;
   const [picked, setPicked] = useState<string>();
   const agent = agents.find((name) => name === picked) ?? agents[0];
   if (!project || !agent) return null;

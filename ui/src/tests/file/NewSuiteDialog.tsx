@@ -6,7 +6,7 @@ import { navigate } from "../../shell";
 const REMOTE = "/remote";
 
 export function NewSuiteDialog({ taken, onClose }: { taken: string[]; onClose: () => void }) {
-  const agents = useQueryOf("project", {}, ["project"]).data?.agents.map(({ name }) => name) ?? [];
+  const agents = useQueryOf("project", {}, ["project", "identities"]).data?.agents.map(({ name }) => name) ?? [];
   const [picked, setPicked] = useState<string>();
   const [address, setAddress] = useState("");
   const [typed, setTyped] = useState<string>();

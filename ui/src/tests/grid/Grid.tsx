@@ -102,11 +102,11 @@ export function Grid({ rows, selected, onSelect }: GridProps) {
                   id={`${id}-${index}-${place}`}
                   role="gridcell"
                   className="tests-cell"
-                  aria-label={`${name}, ${column}: ${LOOKS[state].word}`}
                   aria-selected={index === atRow && place === atColumn}
                   data-tone={LOOKS[state].tone}
                   onClick={() => select(index, place)}
                 >
+                  <span className="unseen">{`${name}, ${column}: `}</span>
                   <Verdict state={state} result={result} />
                 </span>
               ))}

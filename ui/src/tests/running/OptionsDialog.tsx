@@ -11,7 +11,7 @@ const NONE = { repeat: undefined, concurrency: undefined, agents: [], models: []
 /** What is chosen here holds for every later run of the same suite, until the window closes. */
 export function OptionsDialog({ runner, onClose }: { runner: Runner; onClose: () => void }) {
   const { options, change, active, run } = runner;
-  const agents = useQueryOf("project", {}, ["project"]).data?.agents.map(({ name }) => name);
+  const agents = useQueryOf("project", {}, ["project", "identities"]).data?.agents.map(({ name }) => name);
   const count = (name: "repeat" | "concurrency", max: number, placeholder: string) => (
     <TextInput
       type="number"
