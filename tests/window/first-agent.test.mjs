@@ -129,7 +129,7 @@ const steps = {
     await follow(app, "Keep a run as a test");
     await app.click("Save as test");
     await app.click("Run it");
-    const ended = async () => (await app.call("test_history", { limit: 1 }))[0];
+    const ended = async () => (await app.call("test_history", { limit: 1 })).find((run) => run.passed + run.failed);
     const { passed, failed } = await waitFor("the test", ended, FOR_THE_MODEL);
     assert.deepEqual([passed, failed], [1, 0], read(app, "tests/assistant.yaml"));
     await app.find({ role: "button", name: "1 passed" });
