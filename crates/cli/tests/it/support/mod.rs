@@ -1,3 +1,4 @@
+mod data;
 mod model;
 mod outsider;
 mod reply;
