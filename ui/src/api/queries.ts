@@ -19,6 +19,11 @@ export const queryClient = new QueryClient({
   },
 });
 
+// Most screens read these, and in a large project they are large. A notice still makes them stale at once.
+for (const name of ["project", "identities", "trust_items"] satisfies CommandName[]) {
+  queryClient.setQueryDefaults([name], { staleTime: 30_000 });
+}
+
 type QueryOptions = {
   enabled?: boolean;
   /** Shows the last result while new arguments load, as a search or a validator should. */

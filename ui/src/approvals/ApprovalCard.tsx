@@ -126,7 +126,7 @@ function Chain({ mandate }: { mandate: MandateDetail }) {
 }
 
 function Unmarked({ approval: { action, arguments: text } }: { approval: WaitingApproval }) {
-  const project = useQueryOf("project", {}, ["project"]).data;
+  const project = useQueryOf("project", {}, ["project", "identities"]).data;
   const rule = project?.toolRules[action];
   const mark = describeMark(rule);
   if (mark) {

@@ -1,6 +1,8 @@
 import { ChevronDown } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { useFieldControl } from "./Field";
+
+const FEW_OPTIONS = 100;
 
 /** A native control whose `onChange` receives the value, not the event. */
 type Control<Tag extends "input" | "textarea" | "select", Value> = Omit<
@@ -48,8 +50,11 @@ export function Select<Value extends string>({
 }: Control<"select", Value> & { options: readonly Choice<Value>[]; placeholder?: string }) {
   // Left alone, the browser would show the first option for a value that matches none.
   const unlisted = !options.some(({ value }) => value === rest.value);
+  // Hundreds of options are slow to lay out, so they wait until the control is used.
+  const [isUsed, setIsUsed] = useState(false);
+  const drawn = isUsed || options.length <= FEW_OPTIONS ? options : options.filter(({ value }) => value === rest.value);
   return (
-    <span className="select">
+    <span className="select" onFocusCapture={() => setIsUsed(true)} onPointerDownCapture={() => setIsUsed(true)}>
       <select
         className="input"
         onChange={(event) => onChange(event.target.value as Value)}
@@ -61,7 +66,7 @@ export function Select<Value extends string>({
             {rest.value || placeholder}
           </option>
         )}
-        {options.map(({ value, label, disabled }) => (
+        {drawn.map(({ value, label, disabled }) => (
           <option key={value} value={value} disabled={disabled}>
             {label}
           </option>

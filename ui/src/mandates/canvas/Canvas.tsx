@@ -48,7 +48,7 @@ export function Canvas({
 }: CanvasProps) {
   const [query, setQuery] = useState("");
   const sought = useDeferredValue(query);
-  const wanted = sought.trim() ? { search: sought, including: selected } : selected ? { under: selected } : undefined;
+  const wanted = sought.trim() ? { search: sought } : selected ? { under: selected } : undefined;
   const { mandates } = useStoredMandates(wanted, limit);
   const stored = useQueryOf("count_mandates", {}, ["mandates"]).data ?? 0;
   const isPartial = mandates.length >= limit && stored > mandates.length;

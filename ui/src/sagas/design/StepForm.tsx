@@ -10,7 +10,7 @@ const PARAMS = 'YAML, such as city: "{{inputs.city}}"';
 type Props = { editor: Editor; index: number; step: Step; problems: FileProblem[]; onRenamed: (name: string) => void };
 
 export function StepForm({ editor, index, step, problems, onRenamed }: Props) {
-  const project = useQueryOf("project", {}, ["project"]).data;
+  const project = useQueryOf("project", {}, ["project", "identities"]).data;
   const agents = project?.agents ?? [];
   const agentNames = agents.map(({ name }) => name);
   const capabilities = agents
