@@ -11,6 +11,9 @@ use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
 use crate::selector::Selection;
+use crate::yaml::{self, not_blank};
+
+const MOST_NODES: usize = 200_000;
 
 /// Steps that all happen, or are all undone.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -31,6 +34,7 @@ pub struct SagaFile {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Gates {
     /// A step that costs more than this needs approval.
+    #[serde(default, deserialize_with = "not_blank")]
     pub above_usd: Option<Typed>,
     /// How long a person has to answer, such as 2h. The default is 30m.
     pub timeout: Option<String>,
@@ -43,10 +47,14 @@ pub struct Gates {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RuleEntry {
     pub decision: Ruling,
+    #[serde(default, deserialize_with = "not_blank")]
     pub step: Option<String>,
     /// A capability, or a tool as SERVER/TOOL.
+    #[serde(default, deserialize_with = "not_blank")]
     pub action: Option<String>,
+    #[serde(default, deserialize_with = "not_blank")]
     pub above_usd: Option<Typed>,
+    #[serde(default, deserialize_with = "not_blank")]
     pub at_most_usd: Option<Typed>,
 }
 
@@ -65,6 +73,7 @@ pub struct StepEntry {
     /// A project agent, a DID or a base URL. Left out, the best offer for the capability wins.
     pub agent: Option<String>,
     /// Who must sign the replies.
+    #[serde(default, deserialize_with = "not_blank")]
     pub did: Option<String>,
     pub capability: Option<String>,
     /// For a step with no agent: who else to ask for an offer, and how offers are weighed.
@@ -78,6 +87,7 @@ pub struct StepEntry {
     #[serde(default)]
     pub idempotent: bool,
     /// Held against the mandate at Reserve, and spent at Commit. A provider that asks for more fails the step.
+    #[serde(default, deserialize_with = "not_blank")]
     pub amount_usd: Option<Typed>,
     /// A person approves it first.
     #[serde(default)]
@@ -112,15 +122,5 @@ pub(super) struct Places {
 }
 
 pub(super) fn parse(text: &str) -> Result<(SagaFile, Places), Problem> {
-    let options = || {
-        serde_saphyr::options! {
-            budget: serde_saphyr::budget! { max_nodes: 200_000, max_depth: 48, max_total_scalar_bytes: 8 << 20 },
-            // Otherwise `country: NO` would reach a provider as false.
-            strict_booleans: true,
-            with_snippet: false,
-        }
-    };
-    let problem = |error| crate::yaml::problem(text, &error);
-    let file = serde_saphyr::from_str_with_options(text, options()).map_err(problem)?;
-    Ok((file, serde_saphyr::from_str_with_options(text, options()).map_err(problem)?))
+    Ok((yaml::parse(text, MOST_NODES)?, yaml::parse(text, MOST_NODES)?))
 }

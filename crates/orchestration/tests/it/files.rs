@@ -20,6 +20,7 @@ fn bound(text: &str, given: Value) -> Result<Plan, String> {
 #[test]
 fn each_mistake_is_refused_with_its_line() {
     for (tail, line, cause) in [
+        ("    amountUsd:\n", 6, "this is blank"),
         ("    aproval: true\n", 6, "aproval"),
         ("    after: [first]\n", 6, "first → first"),
         ("    after:\n      - frist\n", 7, "no step \"frist\""),
@@ -81,12 +82,15 @@ steps:
   - name: a
     capability: c
     amountUsd: '{{inputs.budget}}'
-    params: {zip: '{{inputs.zip}}', nights: '{{ inputs.nights }}', text: '{{inputs.nights}} × {{inputs.note}}', country: NO}";
+    params: {zip: '{{inputs.zip}}', nights: '{{ inputs.nights }}', text: '{{inputs.nights}} × {{inputs.note}}', country: NO, post: 02134}";
     let plan =
         bound(text, json!({"zip": "2134", "nights": "3", "budget": "$1,200.50", "note": "{{inputs.zip}}"})).unwrap();
     assert_eq!(plan.steps[0].amount, Some(Usd::from_micros(1_200_500_000)));
     let params = Saga::from_entries(plan.clone().into(), []).params(plan.steps[0].call());
-    assert_eq!(params, Ok(json!({"zip": "2134", "nights": 3, "text": "3 × {{inputs.zip}}", "country": "NO"})));
+    assert_eq!(
+        params,
+        Ok(json!({"zip": "2134", "nights": 3, "text": "3 × {{inputs.zip}}", "country": "NO", "post": "02134"}))
+    );
     assert!(bound(text, json!({})).unwrap_err().contains("\"budget\" has no default"));
     assert!(bound(text, json!({"budgte": 1})).unwrap_err().contains("no input \"budgte\""));
     assert!(bound(text, json!({"budget": "lots"})).unwrap_err().starts_with("line 3"));

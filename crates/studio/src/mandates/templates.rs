@@ -1,13 +1,19 @@
 //! `mandates/*.yaml`: unsigned terms that people issue again and again.
 
+use std::collections::BTreeMap;
+
+use orchestration::yaml;
 use protocol::mandate::Terms;
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::project::files;
 use crate::{Error, Result, Studio, Topic};
+
+const MOST_NODES: usize = 100_000;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, TS)]
@@ -17,6 +23,12 @@ pub struct TemplateFile {
     /// Who it is usually granted to.
     pub to: Option<String>,
     pub terms: Terms,
+}
+
+/// Which of a template's terms have a value.
+#[derive(Deserialize)]
+struct Written {
+    terms: BTreeMap<String, Option<IgnoredAny>>,
 }
 
 /// A broken file is listed with its `error` and no contents.
@@ -38,8 +50,13 @@ impl Studio {
 
     pub fn mandate_template(&self, name: &str) -> Result<TemplateFile> {
         let text = files::read_required(&self.project.path_of("mandates", name, "yaml")?)?;
-        serde_saphyr::from_str(&text)
-            .map_err(|error| Error::bad_input(format!("mandates/{name}.yaml: {}", error.without_snippet())))
+        let unreadable = |problem| Error::bad_input(format!("mandates/{name}.yaml, {problem}"));
+        let template = yaml::parse(&text, MOST_NODES).map_err(unreadable)?;
+        let written: Written = yaml::parse(&text, MOST_NODES).map_err(unreadable)?;
+        match written.terms.iter().find(|(_, value)| value.is_none()) {
+            Some((term, _)) => Err(Error::bad_input(format!("mandates/{name}.yaml, {term}: {}", yaml::BLANK))),
+            None => Ok(template),
+        }
     }
 
     /// Saves a mandate's limits and lifetime under a new name. Fixed dates are left out, since they would lapse.

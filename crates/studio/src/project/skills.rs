@@ -5,18 +5,26 @@ use std::path::PathBuf;
 use super::{AgentSource, Project, files};
 use crate::{Result, Studio, Topic};
 
+const MOST_FRONT_MATTER_NODES: usize = 10_000;
+
 impl Project {
     /// Its instructions, without any YAML front matter.
     pub fn skill(&self, name: &str) -> Result<String> {
-        Ok(without_front_matter(&files::read_required(&self.skill_path(name)?)?).to_owned())
+        Ok(without_front_matter(&self.skill_text(name)?).to_owned())
     }
 
     /// The `description` in its front matter.
     pub fn skill_description(&self, name: &str) -> Result<Option<String>> {
-        let text = files::read_required(&self.skill_path(name)?)?;
+        let text = self.skill_text(name)?;
         let fenced = text[..text.len() - without_front_matter(&text).len()].trim_end();
-        let front: Option<serde_json::Value> = serde_saphyr::from_str(fenced.trim_end_matches(['-', '.'])).ok();
+        let front: Option<serde_json::Value> =
+            orchestration::yaml::parse(fenced.trim_end_matches(['-', '.']), MOST_FRONT_MATTER_NODES).ok();
         Ok(front.and_then(|front| Some(front["description"].as_str()?.trim().to_owned())))
+    }
+
+    fn skill_text(&self, name: &str) -> Result<String> {
+        let path = self.skill_path(name)?;
+        files::require_plain(&path).and_then(|()| files::read_required(&path))
     }
 
     fn skill_path(&self, name: &str) -> Result<PathBuf> {

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use orchestration::yaml::problem;
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_path_to_error::Segment;
 use serde_saphyr::{Location, Spanned};
 use studio::project::{Problem, suggestion};
+
+const MOST_NODES: usize = 1_000_000;
 
 /// A problem that knows its keys, and not yet its line.
 #[derive(Debug)]
@@ -28,28 +29,15 @@ impl Flaw {
     }
 }
 
-fn options() -> serde_saphyr::Options {
-    serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_nodes: 1_000_000, max_events: 2_000_000, max_depth: 48, max_total_scalar_bytes: 16 << 20 },
-        // Otherwise `contains: no` would look for "false", and `contains: 007` for "7".
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        with_snippet: false,
-    }
-}
-
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
-    serde_saphyr::from_str_with_options(text, options()).map_err(|error| problem(text, &error))
+    orchestration::yaml::parse(text, MOST_NODES)
 }
 
 /// As [`parse`], except that where a suite takes text, `True` and `0x1F` stay as they were typed.
 pub fn parse_suite(text: &str) -> Result<Value, Problem> {
     let mut suite = parse(text)?;
     if has_bare_text(&suite) {
-        serde_saphyr::with_deserializer_from_str_with_options(text, options(), |yaml| {
-            AsTyped(&mut suite).deserialize(yaml)
-        })
-        .map_err(|error| problem(text, &error))?;
+        orchestration::yaml::parse_with(text, MOST_NODES, AsTyped(&mut suite))?;
     }
     Ok(suite)
 }
