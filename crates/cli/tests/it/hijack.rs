@@ -1,10 +1,14 @@
 //! `hijack`, and its agreement with the worst case.
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 
+use ::suites::hijack::{Attack, HijackProgress, HijackRequest};
 use serde_json::{Value, json};
+use studio::{Options, Studio};
+use tokio_util::sync::CancellationToken;
 
-use crate::support::{Reply, Sandbox, dead_address, items, text};
+use crate::support::{RUNTIME, Reply, Sandbox, dead_address, items, text};
 
 fn hijack(sandbox: &Sandbox, arguments: &[&str]) -> Value {
     let report = sandbox.run(&[&["hijack"], arguments].concat()).ok();
@@ -179,4 +183,28 @@ fn over_seeded_mandates_it_reaches_exactly_what_the_worst_case_lists() {
             assert_eq!(trial["spentUsd"], worst["canSpendUsd"], "with no cap below it, all can be spent: {case}");
         }
     }
+}
+
+#[test]
+fn it_tells_of_each_attack_as_it_starts_and_can_be_stopped_there() {
+    let sandbox = Sandbox::travel();
+    let (seen, stop) = (Mutex::new(Vec::new()), CancellationToken::new());
+    let note = |progress: &HijackProgress| {
+        seen.lock().unwrap().push(progress.clone());
+        if progress.attack == Attack::ParallelPayments {
+            stop.cancel();
+        }
+    };
+    let request = HijackRequest { agent: Some("flights".into()), mandate: Some("trip".into()), approves: None };
+    let (home, project) = (sandbox.data(), sandbox.project());
+    let ended = RUNTIME.block_on(async {
+        let options = Options { home, project, passphrase: None, attended: false, temporary: true };
+        ::suites::hijack::hijack(&Studio::open(options).await.unwrap(), request, &stop, &note).await
+    });
+    assert!(ended.unwrap_err().message.contains("stopped"));
+    let seen = seen.into_inner().unwrap();
+    let (first, last) = (&seen[0], &seen[seen.len() - 1]);
+    assert_eq!((first.mandate, first.mandates, first.attack, first.tried.len()), (1, 1, Attack::EveryTool, 0));
+    assert_eq!((last.attack, last.tried[&Attack::OddAmounts]), (Attack::ParallelPayments, 5));
+    assert!(last.tried[&Attack::SmallPayments] > 16, "{last:?}");
 }
