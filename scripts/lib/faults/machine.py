@@ -60,7 +60,8 @@ class Machine:
         (self.project / path).write_text(json.dumps(value))
 
     def agent(self, name: str, **fields: object) -> None:
-        self.write(f"agents/{name}.json", {"arohaProtocolVersion": "1.0", "name": name, "provider": "scripted", **fields})
+        manifest = {"arohaProtocolVersion": "1.0", "name": name, "provider": "scripted", **fields}
+        self.write(f"agents/{name}.json", manifest)
 
     def hire_clerk(self, **studio: object) -> None:
         till = {"command": sys.executable, "args": ["-S", str(REPOSITORY / "tests/mcp/till.py")]}
