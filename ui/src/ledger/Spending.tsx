@@ -6,6 +6,7 @@ import {
   Button,
   type Column,
   EmptyState,
+  formatMoney,
   Loaded,
   Money,
   Section,
@@ -127,7 +128,14 @@ function Held({ payments }: { payments: PaymentRow[] }) {
     header: "Outcome",
     align: "right",
     width: 90,
-    cell: (payment) => <Button onClick={() => setSettling(payment)}>Settle</Button>,
+    cell: (payment) => (
+      <Button
+        command={`Settle ${formatMoney(payment.amountUsd)} held for ${payment.action}`}
+        onClick={() => setSettling(payment)}
+      >
+        Settle
+      </Button>
+    ),
   };
   return (
     <Section title="Held" hint="The outcome is not known, so this money counts as used until it is settled.">

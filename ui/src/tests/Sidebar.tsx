@@ -25,7 +25,7 @@ export const Sidebar = memo(function Sidebar({ folder, suites, history, standing
         <IconButton icon={Plus} label="New suite" shortcut="create" onClick={onCreate} />
       </Header>
       {suites.length > 0 && (
-        <div className="tests-suites">
+        <div className="list-above">
           <List label="Suites">
             <ListRow
               icon={Layers}
@@ -48,8 +48,8 @@ export const Sidebar = memo(function Sidebar({ folder, suites, history, standing
           </List>
         </div>
       )}
-      <h2 className="tests-history-title small muted">History</h2>
-      {history.length === 0 && <p className="tests-no-history small muted">No runs yet.</p>}
+      <h2 className="list-heading">History</h2>
+      {history.length === 0 && <p className="list-note">No runs yet.</p>}
       <List label="Test runs">
         {history.map((run) => (
           <ListRow
@@ -94,7 +94,7 @@ function RunMark({ run: { regressed, failed, stopped } }: { run: TestRunSummary 
   }
   const tone = failed ? "refused" : stopped ? "neutral" : "ok";
   return (
-    <span className="tests-run-mark" data-tone={tone}>
+    <span className="list-mark" data-tone={tone}>
       <ToneIcon tone={tone} icon={tone === "neutral" ? CircleStop : undefined} />
     </span>
   );

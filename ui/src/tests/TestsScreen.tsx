@@ -108,7 +108,7 @@ function NoSuites({ onCreate }: { onCreate: () => void }) {
     </>
   );
   return (
-    <EmptyState icon={FlaskConical} title="This project has no tests" action={actions}>
+    <EmptyState icon={FlaskConical} title="No tests yet" action={actions}>
       A suite checks what an agent says, calls and spends, and never uses a real mandate. Any run in the playground can
       be saved as a case.
     </EmptyState>
