@@ -50,6 +50,12 @@ export class StudioWindow {
   async close() {
     if (this.#session) await this.#command("DELETE", "");
     this.#session = undefined;
+    // Until it has left the bus, a new launch would hand over to it and exit.
+    const list = ["--session", "--print-reply", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.ListNames"];
+    await waitFor(
+      "the app to end",
+      async () => !(await this.desktop.run("dbus-send", list)).stdout.includes(".SingleInstance"),
+    );
   }
 
   async restart() {
