@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -22,6 +22,8 @@ use self::socket::Socket;
 use crate::{Endpoint, Exposure};
 
 const MOST_CONNECTIONS: usize = 2048;
+/// Callers who wait for a seat. Past it the system ignores them, and they try again ever more slowly.
+const BACKLOG: u32 = 4096;
 /// Large bodies that are being read at once.
 const MOST_UPLOADS: usize = 64;
 /// How long stopping waits for replies to be sent and runs to wind up.
@@ -76,7 +78,7 @@ impl Listener {
     pub async fn bind_exposed(port: u16, exposure: Exposure) -> Result<Self, BindError> {
         let address = SocketAddr::new(exposure.host, port);
         let failed = |cause| BindError { address, cause };
-        let socket = TcpListener::bind(address).await.map_err(failed)?;
+        let socket = listen(address).map_err(failed)?;
         let url = Endpoint::listening_on(socket.local_addr().map_err(failed)?);
         let stopping = CancellationToken::new();
         let work = Work { draining: stopping.child_token(), stopping, tasks: TaskTracker::new() };
@@ -138,6 +140,14 @@ impl Drop for ServerHandle {
     fn drop(&mut self) {
         self.work.stopping.cancel();
     }
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let another program take the port.
+    socket.set_reuseaddr(!cfg!(windows))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
 }
 
 /// Callers get a third of the files that the process may open. Their runs need another, and the database the rest.
