@@ -131,7 +131,7 @@ windowTest("pasted servers are browsed, called through the guard, and end with t
   await app.goTo("Tools");
   await app.click({ role: "option", name: "all Not trusted" });
   await app.click("Connect");
-  await app.find({ text: "./all.sh" });
+  await app.find({ text: "./all.sh", within: { role: "dialog" } });
   assert.equal(read("all.pid"), pids[0]);
   await app.click("Trust");
   await app.find({ role: "option", name: "get-sum" });

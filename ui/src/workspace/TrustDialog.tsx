@@ -22,7 +22,7 @@ export function TrustDialog({ onDone }: { onDone: (solved: boolean) => void }) {
     <ConfirmDialog
       title="Trust these definitions?"
       confirmLabel="Trust"
-      busy={trust.isPending}
+      busy={trust.isPending || !(items || readError)}
       error={readError ?? trust.error}
       onConfirm={() => trust.mutate({ digests: waiting?.map(({ digest }) => digest) ?? [] })}
       onClose={() => onDone(false)}
