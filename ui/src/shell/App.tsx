@@ -1,7 +1,7 @@
 import "./shell.css";
 import { useEffect, useState } from "react";
 import { refetchChanged, useNotices } from "../api";
-import { onDemand } from "../components";
+import { CodeEditor, Markdown, onDemand } from "../components";
 import { screens } from "../screens";
 import { Recoveries } from "../workspace/Recoveries";
 import { WorkspaceFrame } from "../workspace/WorkspaceFrame";
@@ -30,7 +30,7 @@ export function App() {
   useEffect(() => {
     addEventListener("keydown", runShortcut, true);
     addEventListener("pointerover", titleClipped);
-    void loadAhead([Palette, ...Object.values(screens).map(({ view }) => view)]);
+    void loadAhead([Palette, CodeEditor, ...Object.values(screens).map(({ view }) => view), Markdown]);
     return () => {
       removeEventListener("keydown", runShortcut, true);
       removeEventListener("pointerover", titleClipped);
