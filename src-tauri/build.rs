@@ -1,11 +1,18 @@
+mod build_ui;
+
+use std::env;
 use std::error::Error;
 
 use tauri_build::{AppManifest, Attributes};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    // Tauri refuses to compile without this folder, and a fresh clone has not built the UI yet.
-    std::fs::create_dir_all("ui/dist")?;
-    println!("cargo:rerun-if-changed=ui/dist");
+    if env::var_os("CARGO_FEATURE_CUSTOM_PROTOCOL").is_some() {
+        build_ui::build_if_stale()?;
+    }
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        // Otherwise WebKit is bound to our copy of SQLite, in place of the system's.
+        println!("cargo:rustc-link-arg=-Wl,--exclude-libs,ALL");
+    }
     println!("cargo:rerun-if-changed=src-tauri/capabilities");
     tauri_build::try_build(
         Attributes::new()

@@ -87,20 +87,6 @@ install_python_packages() {
   cp "$2" "$installed"
 }
 
-# The app embeds ui/dist, so building an unchanged UI again would link the app again.
-build_ui() {
-  local ui=$repository/ui
-  install_node_packages "$ui"
-  if [[ -f $ui/dist/index.html ]]; then
-    local changed
-    changed=$(find "$ui" "$repository/icons" \( -name node_modules -o -path "$ui/dist" \) -prune -o \
-      ! -path "$ui" -newer "$ui/dist/index.html" -print)
-    [[ -n $changed ]] || return 0
-  fi
-  say "Building the UI"
-  npm --prefix "$ui" run build
-}
-
 # Usage: in_repository COMMAND...
 in_repository() { (cd "$repository" && CARGO_TARGET_DIR=$target "$@"); }
 
@@ -119,5 +105,6 @@ find_studioctl() {
 # Builds both programs as they are shipped. On Linux the window then leaves its commands to the studioctl beside it.
 build_release() {
   if is_linux; then set -- --features packaged "$@"; fi
-  in_repository cargo build --release --locked --bins "$@"
+  # The variable is how `tauri build` leaves out the built-in commands that the webview is not allowed.
+  in_repository env REMOVE_UNUSED_COMMANDS="$repository" cargo build --release --locked --bins "$@"
 }

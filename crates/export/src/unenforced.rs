@@ -19,7 +19,10 @@ pub fn in_python(blueprint: &Blueprint) -> Vec<String> {
     let about = |names: Vec<&str>, line: &str| (!names.is_empty()).then(|| format!("{line}: {}.", names.join(", ")));
     [
         Some("Mandates. It reads none, so no allowed list, expiry or revocation limits an admitted caller.".to_owned()),
-        about(servers, "The guard. Without asking anyone, the model can call every tool that it gets from these servers"),
+        about(
+            servers,
+            "The guard. Without asking anyone, the model can call every tool that it gets from these servers",
+        ),
         about(priced, "Spending caps. Nothing holds, counts or limits what these tools pay"),
         about(gated, "Approvals. Nobody is asked before these tools run"),
         about(policies, "Policy. No rule on arguments, amounts or rates holds for these"),

@@ -1,8 +1,8 @@
 //! What changes between two versions of a manifest.
 
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use serde::Serialize;
 use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -19,7 +19,7 @@ pub enum ManifestLineChange {
     Added,
 }
 
-const CONTEXT_LINES: usize = 2;
+const CONTEXT_LINES: u32 = 2;
 
 /// The changed lines and their neighbours, with a member on each line. Empty if only spacing or order differs.
 pub fn manifest_diff(before: &Value, after: &Value) -> Vec<ManifestDiffLine> {
@@ -28,15 +28,24 @@ pub fn manifest_diff(before: &Value, after: &Value) -> Vec<ManifestDiffLine> {
         manifest.sort_all_objects();
         format!("{manifest:#}\n")
     });
-    let diff = TextDiff::from_lines(&before, &after);
-    let operations = diff.grouped_ops(CONTEXT_LINES).concat();
-    let lines = operations.iter().flat_map(|operation| diff.iter_changes(operation)).map(|line| ManifestDiffLine {
-        change: match line.tag() {
-            ChangeTag::Equal => ManifestLineChange::Kept,
-            ChangeTag::Delete => ManifestLineChange::Removed,
-            ChangeTag::Insert => ManifestLineChange::Added,
-        },
-        text: line.value().trim_end().to_owned(),
-    });
-    lines.collect()
+    let line = |line: &str| {
+        let change = match line.chars().next()? {
+            ' ' => ManifestLineChange::Kept,
+            '-' => ManifestLineChange::Removed,
+            '+' => ManifestLineChange::Added,
+            _ => return None,
+        };
+        Some(ManifestDiffLine { change, text: line[1..].to_owned() })
+    };
+    unified_diff(&before, &after).lines().filter_map(line).collect()
+}
+
+/// The hunks, with no file header.
+pub fn unified_diff(before: &str, after: &str) -> String {
+    let input = InternedInput::new(before, after);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    let mut layout = UnifiedDiffConfig::default();
+    layout.context_len(CONTEXT_LINES);
+    diff.unified_diff(&BasicLineDiffPrinter(&input.interner), layout, &input).to_string()
 }

@@ -15,7 +15,7 @@ pub use client::{
     Listed, MAX_MANIFEST_BYTES, PAGE_SIZE, PinService, Pinner, Publication, PublishedAgent, Redeemed, RegistryClient,
     RegistryError, ResolvedAgent, ResourcePage, Withdrawal, default_gateway,
 };
-pub use diff::{ManifestDiffLine, ManifestLineChange, manifest_diff};
+pub use diff::{ManifestDiffLine, ManifestLineChange, manifest_diff, unified_diff};
 pub use hub::{LocalHub, generate_api_key, hash_of_key, revoked_at_hub};
 pub use record::{
     AccessGrant, ListingText, RecordKind, RecordVisibility, RegistryRecord, ResourceFacts, ResourceRecord, SkillType,

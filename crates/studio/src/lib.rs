@@ -203,7 +203,7 @@ pub(crate) static DECIMAL_MARK: LazyLock<DecimalMark> = LazyLock::new(|| {
 /// Logs the Studio's own warnings to stderr. Its libraries' are left out, since they can repeat a key.
 pub fn log_to_stderr() {
     use tracing_subscriber::prelude::*;
-    let own = ["studio", "mandate_studio", "transport", "authority", "registry", "agents"]
+    let own = ["studio", "mandate_studio", "desk", "transport", "authority", "registry", "agents"]
         .map(|target| (target, tracing::Level::WARN));
     let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     tracing_subscriber::registry()

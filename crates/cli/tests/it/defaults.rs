@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outsider, Sandbox, ask_sdk, post, text};
+use crate::support::{Outsider, Sandbox, ask_sdk, items, post, text};
 
 #[test]
 fn the_webview_loads_nothing_from_elsewhere_and_has_only_the_studios_commands() {
@@ -83,4 +83,18 @@ fn a_served_agent_with_a_named_did_follows_a_change_of_its_key() {
     sandbox.run(&["publish", "echo", "--endpoint", server.url(), "--yes"]).ok();
     sandbox.run(&["hub", "rotate-key", "echo"]).ok();
     assert_eq!(sandbox.run(&["run", &format!("{}/aroha/v1", server.url()), "hello"]).ok()["message"], "hello");
+}
+
+#[test]
+fn a_limit_comes_with_a_warning_while_a_local_tool_may_run_commands() {
+    let sandbox = Sandbox::scripted_till(json!([]));
+    let is_warned = |rule: Value| {
+        sandbox.write("tools.json", json!({"tools": {"till/notify": rule}}));
+        sandbox.run(&["trust"]).ok();
+        let worst = sandbox.run(&["mandate", "worst-case", "--agent", "clerk"]).ok();
+        items(&worst["risks"])
+            .any(|risk| risk["kind"] == "aroundTheGuard" && text(&risk["text"]).contains("till/notify"))
+    };
+    assert!(is_warned(json!({"price": "free"})));
+    assert!(!is_warned(json!({"price": "free", "contained": true})));
 }

@@ -89,20 +89,29 @@ impl Project {
         let entries = std::fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
         let is_plain = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file();
         let paths = entries.filter(is_plain).map(|entry| entry.path());
-        let stems = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
+        let stems =
+            paths.filter(|path| path.extension().is_some_and(|found| spellings(extension).any(|ours| found == ours)));
         let mut names: Vec<String> = stems
             .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
             .filter(|name| is_file_name(name))
             .collect();
         names.sort();
+        names.dedup();
         names
     }
 
     /// The path of `name` in one of the project's folders, which no name can lead out of.
     pub fn path_of(&self, folder: &str, name: &str, extension: &str) -> Result<PathBuf> {
-        match is_file_name(name) {
-            true => Ok(self.root.join(folder).join(format!("{name}.{extension}"))),
-            false => Err(Error::bad_input(format!("{name:?} cannot be a file's name: use letters, digits, - and _"))),
+        if !is_file_name(name) {
+            return Err(Error::bad_input(format!("{name:?} cannot be a file's name: use letters, digits, - and _")));
+        }
+        let spelt = |extension| self.root.join(folder).join(format!("{name}.{extension}"));
+        let other = spellings(extension).skip(1).map(spelt).find(|other| other.exists());
+        match (spelt(extension), other) {
+            (usual, Some(other)) if usual.exists() => {
+                Err(Error::bad_input(format!("both {} and {} exist; rename one", usual.display(), other.display())))
+            }
+            (usual, other) => Ok(other.unwrap_or(usual)),
         }
     }
 
@@ -271,6 +280,11 @@ impl<T: DeserializeOwned> Entries<T> {
             })
         })
     }
+}
+
+/// The usual one comes first.
+fn spellings(extension: &str) -> impl Iterator<Item = &str> {
+    std::iter::once(extension).chain((extension == "yaml").then_some("yml"))
 }
 
 fn is_file_name(name: &str) -> bool {

@@ -8,7 +8,6 @@ use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use similar::TextDiff;
 use studio::project::files;
 use studio::{Error, Result};
 
@@ -19,7 +18,6 @@ use crate::Traffic;
 static FRESH_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").expect("the pattern is a constant"));
 const LONGEST_SLUG: usize = 48;
-const DIFF_PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
 
 pub struct Tape {
     pub traffic: Traffic,
@@ -111,8 +109,7 @@ impl Tape {
         };
         let nearest = exchanges.iter().min_by_key(likeness).filter(|exchange| likeness(exchange) < 2);
         let recorded = nearest.map(|exchange| comparable(&exchange.request)).unwrap_or_default();
-        let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&recorded, &wanted);
-        let diff = diff.unified_diff().header("recorded", "now").to_string();
+        let diff = format!("--- recorded\n+++ now\n{}", registry::unified_diff(&recorded, &wanted));
         Err(Error::refused(format!(
             "a request is not in the recording, so it was not sent; if the change is meant, record the case again\n{}",
             diff.trim_end()

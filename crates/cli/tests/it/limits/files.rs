@@ -81,3 +81,14 @@ fn a_project_file_that_is_a_pipe_is_not_waited_for() {
     let listed = sandbox.run(&["mcp", "list"]);
     assert!(format!("{listed:?}").contains("not a plain file"), "{listed:?}");
 }
+
+#[test]
+fn a_yaml_file_may_end_in_yml_unless_that_makes_two_of_one_name() {
+    let sandbox = with_echo();
+    let issue = || sandbox.run(&["mandate", "issue", "--template", "small"]);
+    sandbox.write("mandates/small.yml", "to: echo\nterms: {spendLimitUsd: 7}");
+    assert_eq!(sandbox.mandate(issue().ok()["id"].as_str().unwrap())["remainingUsd"], 7);
+
+    sandbox.write("mandates/small.yaml", "to: echo\nterms: {spendLimitUsd: 700}");
+    issue().fails(2, "small.yml exist; rename one");
+}
