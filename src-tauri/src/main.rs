@@ -53,16 +53,16 @@ fn main() -> tauri::Result<()> {
     #[cfg(debug_assertions)]
     let context = ui_folder::serve_if_asked(context);
     let subscriber = Subscriber::default();
-    let builder = tauri::Builder::default().plugin(second_launch::plugin(&context.config().identifier));
-    let app = placement::remember(builder)
+    let app = placement::remember(tauri::Builder::default())
         .plugin(tauri_plugin_dialog::init())
         .manage(subscriber.clone())
         .invoke_handler(tauri::generate_handler![call, subscribe, chooser::choose])
         .build(context)?;
+    second_launch::hand_over_or_listen(app.handle())?;
 
     // Sending fails only once the webview has gone.
     let listener: Listener = Arc::new(move |batch| drop(subscriber.lock().as_ref().map(|channel| channel.send(batch))));
-    // A second launch has left by now. The database opens while the webview starts, so neither waits for the other.
+    // The database opens while the webview starts, so neither waits for the other.
     app.manage(block_on(async { Backend::start(project, listener) }));
     app.run(|app, event| {
         if let RunEvent::Exit = event {

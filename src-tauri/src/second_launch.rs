@@ -11,7 +11,14 @@ use tauri_plugin_dialog::DialogExt;
 
 use crate::Backend;
 
-pub fn plugin(identifier: &str) -> TauriPlugin<Wry> {
+/// Exits if another window has taken this launch over.
+pub fn hand_over_or_listen(app: &AppHandle) -> tauri::Result<()> {
+    let attempt = || app.plugin(plugin(&app.config().identifier));
+    // A window that is just closing never answers, and by then has made way.
+    attempt().or_else(|_| attempt())
+}
+
+fn plugin(identifier: &str) -> TauriPlugin<Wry> {
     // Each data folder has a window of its own.
     let mut home = DefaultHasher::new();
     Options::from_environment(PathBuf::new(), true).ok().map(|options| options.home).hash(&mut home);

@@ -186,6 +186,10 @@ windowTest(
     await app.click("Discard");
     await waitFor("their text", async () => (await app.value({ label: "Instructions" })) === "Theirs.");
     assert.equal(read(skill), "Theirs.");
+    await app.click("More actions");
+    await app.click({ role: "menuitem", name: "Delete skill" });
+    await app.click("Delete");
+    await waitFor("its folder to go", () => !existsSync(path("skills/tone")));
 
     await app.goTo("Agents");
     await app.click({ role: "option", name: "Flights" });

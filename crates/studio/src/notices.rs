@@ -8,7 +8,7 @@ use std::time::Duration;
 use notify::{EventKind, RecursiveMode, Watcher};
 use serde::{Deserialize, Serialize};
 use store::Batcher;
-use tokio::sync::broadcast;
+use tokio::sync::{Notify, broadcast};
 use tokio_util::task::AbortOnDropHandle;
 use ts_rs::TS;
 
@@ -65,6 +65,8 @@ pub(crate) struct Notices {
     folder: PathBuf,
     unsignalled: Arc<parking_lot::Mutex<BTreeSet<Topic>>>,
     signaller: Batcher<()>,
+    /// Wakes the runs that wait for a person, which have no use for other notices.
+    pub approvals: Arc<Notify>,
 }
 
 /// Reports edits to the project's files, and changes made by other processes, until it is dropped.
@@ -93,11 +95,14 @@ impl Notices {
             signal(&signals, &topics);
             tokio::time::sleep(SIGNAL_INTERVAL)
         });
-        Self { sender: broadcast::channel(BACKLOG).0, folder, unsignalled, signaller }
+        Self { sender: broadcast::channel(BACKLOG).0, folder, unsignalled, signaller, approvals: Arc::default() }
     }
 
     pub fn changed(&self, topic: Topic) {
         self.send(|| Notice::Changed { topic });
+        if topic == Topic::Approvals {
+            self.approvals.notify_waiters();
+        }
         if self.unsignalled.lock().insert(topic) {
             self.signaller.push(());
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use studio::project::{Problem, files};
-use studio::{Error, Result, Studio, Topic};
+use studio::{Result, Studio, Topic};
 use ts_rs::TS;
 
 use crate::checking::DEFAULT_MANDATE;
@@ -107,8 +107,7 @@ pub fn save_suite(studio: &Studio, name: &str, text: &str, base: Option<&str>) -
 
 /// Its tables and recordings stay.
 pub fn delete_suite(studio: &Studio, name: &str) -> Result<()> {
-    let path = path_of(studio, name)?;
-    std::fs::remove_file(&path).map_err(|error| Error::failed(format!("cannot delete {}: {error}", path.display())))?;
+    files::delete(&path_of(studio, name)?)?;
     studio.announce(Topic::Project);
     Ok(())
 }

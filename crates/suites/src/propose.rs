@@ -204,7 +204,9 @@ fn facts(reply: &str, results: &[Value]) -> Vec<String> {
         }
     }
     let opening = reply.trim().split(['.', '!', '?', '\n']).next().unwrap_or_default();
-    facts.extend((facts.is_empty() && !opening.is_empty()).then(|| opening.chars().take(LONGEST_EXCERPT).collect()));
+    let within_limit = &opening[..opening.floor_char_boundary(LONGEST_EXCERPT)];
+    let whole_words = within_limit.rsplit_once(' ').filter(|_| within_limit != opening).map(|(words, _)| words);
+    facts.extend((facts.is_empty() && !opening.is_empty()).then(|| whole_words.unwrap_or(within_limit).to_owned()));
     facts
 }
 

@@ -2466,6 +2466,7 @@ export type Commands = {
   mcp_client_config: { args: { offering: McpOffering, client: McpClient, }; result: McpClientConfig };
   skill_source: { args: { name: string, }; result: AgentSource };
   save_skill: { args: { name: string, text: string, revision?: string | null, }; result: AgentSource };
+  delete_skill: { args: { name: string, }; result: null };
   plan_export: { args: { request: ExportRequest, }; result: Generated };
   export_agent: { args: { request: ExportRequest, folder: string, overwrite: boolean, }; result: Generated };
   wrap_agent: { args: { request: WrapRequest, }; result: WrappedAgent };

@@ -5,10 +5,11 @@ import { Button, Callout, CodeBlock, ConfirmDialog, ErrorNote, Menu, type MenuIt
 import { navigate } from "../shell";
 import type { FileText } from "./drafts";
 
-/** For each kind of file that can be deleted: the screen that lists them, and what outlives one. */
+/** For each kind of file: the screen that lists them, and what outlives one. */
 const DELETABLE = {
   agent: { screen: "agents", kept: "Its identity, mandates and runs are kept." },
   saga: { screen: "sagas", kept: "Its runs are kept, and any that has started goes on." },
+  skill: { screen: "tools", kept: "Other files in its folder are kept, and agents that list it run without it." },
   suite: { screen: "tests", kept: "Its tables, its recordings and its history are kept." },
 } as const;
 
@@ -21,9 +22,9 @@ export function FileMenu({ source, items = [] }: { source: FileText; items?: Men
   const remove = { label: `Delete ${kind}`, icon: Trash2, danger: true, onSelect: () => setConfirming("delete") };
   return (
     <>
-      <Menu label="More actions" items={kind === "skill" ? [...items, discard] : [...items, discard, remove]} />
+      <Menu label="More actions" items={[...items, discard, remove]} />
       {confirming === "discard" && <DiscardDialog source={source} onClose={close} />}
-      {confirming === "delete" && kind !== "skill" && <DeleteDialog kind={kind} source={source} onClose={close} />}
+      {confirming === "delete" && <DeleteDialog source={source} onClose={close} />}
     </>
   );
 }
@@ -68,8 +69,8 @@ function DiscardDialog({ source, onClose }: DialogProps) {
   );
 }
 
-function DeleteDialog({ kind, source, onClose }: DialogProps & { kind: keyof typeof DELETABLE }) {
-  const { name, path } = source;
+function DeleteDialog({ source, onClose }: DialogProps) {
+  const { kind, name, path } = source;
   const { screen, kept } = DELETABLE[kind];
   const remove = useAction(`delete_${kind}`, {
     onSuccess: () => {

@@ -31,4 +31,5 @@ commands! { |_, studio|
     skill_source(name: String) -> AgentSource => studio.skill_source(&name);
     save_skill(name: String, text: String, revision: Option<String>) -> AgentSource =>
         studio.save_skill(&name, &text, revision.as_deref());
+    delete_skill(name: String) -> () => studio.delete_skill(&name);
 }

@@ -10,7 +10,7 @@ use ts_rs::TS;
 
 use super::{Agent, Engine, Problem, SERVERS, TOOL_RULES, ToolRule, files};
 use crate::identity::AgentIdentity;
-use crate::{Error, Result, Studio, Topic};
+use crate::{Result, Studio, Topic};
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -119,9 +119,7 @@ impl Studio {
     }
 
     pub fn delete_agent(&self, name: &str) -> Result<()> {
-        let path = self.project.agent_path(name)?;
-        std::fs::remove_file(&path)
-            .map_err(|error| Error::failed(format!("cannot delete {}: {error}", path.display())))?;
+        files::delete(&self.project.agent_path(name)?)?;
         self.notices.changed(Topic::Project);
         Ok(())
     }

@@ -66,6 +66,10 @@ pub fn save(path: &Path, text: &str, base: Option<&str>) -> Result<()> {
     }
 }
 
+pub fn delete(path: &Path) -> Result<()> {
+    std::fs::remove_file(path).map_err(|error| Error::failed(format!("cannot delete {}: {error}", path.display())))
+}
+
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;

@@ -55,6 +55,15 @@ impl Studio {
         self.notices.changed(Topic::Project);
         self.skill_source(name)
     }
+
+    /// Its folder stays if it has other files.
+    pub fn delete_skill(&self, name: &str) -> Result<()> {
+        let path = self.project.skill_path(name)?;
+        files::delete(&path)?;
+        drop(std::fs::remove_dir(path.with_file_name("")));
+        self.notices.changed(Topic::Project);
+        Ok(())
+    }
 }
 
 /// An opening `---` that is never closed is a rule in the text, and stays.

@@ -18,8 +18,8 @@ use crate::{Result, Topic, now};
 
 /// After this, silence is a rejection.
 const PATIENCE: Duration = Duration::from_secs(600);
-/// The answer may come from another process.
 const CHECK_INTERVAL: Duration = Duration::from_millis(50);
+const LONGEST_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Ends the id of a question that repeats one which an agent on this ledger has put in the inbox itself.
 pub(super) const RELAYED: &str = "/relayed";
@@ -164,14 +164,7 @@ impl Scope {
             ApprovalMode::Wait if let Some(trial) = &studio.trial => {
                 studio.answer_approval(&request.id, trial.harness.answer(request)).await?
             }
-            ApprovalMode::Wait => {
-                while now() < request.expires_at
-                    && !self.stop.is_cancelled()
-                    && !studio.authority.is_answered(&request.id).await?
-                {
-                    self.stop.run_until_cancelled(tokio::time::sleep(CHECK_INTERVAL)).await;
-                }
-            }
+            ApprovalMode::Wait => self.wait_for_person(request).await?,
         }
         let directory = studio.directory().await?;
         let relay_key = studio.runtime.relayed_answers.lock().remove(&request.id);
@@ -180,6 +173,20 @@ impl Scope {
             _ => directory.key(did).ok().filter(|_| directory.trusts(did)),
         };
         Ok(studio.authority.take_answer(request, key_of_person).await?)
+    }
+
+    /// An answer in this process is heard. One in another is looked for, less often the longer the wait has been.
+    async fn wait_for_person(&self, request: &ApprovalRequest) -> Result<()> {
+        let (studio, since) = (self.studio(), tokio::time::Instant::now());
+        loop {
+            let changed = studio.notices.approvals.notified();
+            let is_over = now() >= request.expires_at || self.stop.is_cancelled();
+            if is_over || studio.authority.is_answered(&request.id).await? {
+                return Ok(());
+            }
+            let heard = tokio::time::timeout((since.elapsed() / 10).min(LONGEST_CHECK_INTERVAL), changed);
+            self.stop.run_until_cancelled(futures::future::join(tokio::time::sleep(CHECK_INTERVAL), heard)).await;
+        }
     }
 }
 

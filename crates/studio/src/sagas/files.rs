@@ -161,9 +161,7 @@ impl Studio {
     }
 
     pub fn delete_saga(&self, name: &str) -> Result<()> {
-        let path = self.saga_path(name)?;
-        std::fs::remove_file(&path)
-            .map_err(|error| Error::failed(format!("cannot delete {}: {error}", path.display())))?;
+        files::delete(&self.saga_path(name)?)?;
         self.notices.changed(Topic::Project);
         Ok(())
     }
