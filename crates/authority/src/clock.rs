@@ -28,7 +28,9 @@ impl Authority {
             return Ok(0);
         }
         let (from, to) = (now.millis(), reached.millis());
-        let revoke = "UPDATE mandates SET revoked_at = ?1 WHERE revoked_at IS NULL AND ends_at >= ?1 AND ends_at < ?2
+        // A default mandate has no money, and a server that is using one would only need another.
+        let revoke = "UPDATE mandates SET revoked_at = ?1
+                      WHERE revoked_at IS NULL AND ends_at >= ?1 AND ends_at < ?2 AND origin != 'default'
                       RETURNING id, grantor";
         let revoked: Vec<(String, String)> =
             sqlx::query_as(revoke).bind(from).bind(to).fetch_all(&mut *transaction).await?;

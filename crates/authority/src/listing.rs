@@ -12,6 +12,8 @@ use crate::{Authority, Result};
 #[derive(Clone, Copy)]
 pub enum Among<'a> {
     All,
+    /// Those that someone here chose to give, as against those that agents delegated or others sent.
+    Granted,
     HeldBy(&'a [Did]),
     SignedOrHeldBy(&'a Did),
     /// The one with this id, and its descendants.
@@ -24,6 +26,7 @@ impl Among<'_> {
     fn condition(self) -> (&'static str, String) {
         match self {
             Self::All => ("?1 = ''", String::new()),
+            Self::Granted => ("origin = ?1", "granted".to_owned()),
             Self::HeldBy(holders) => ("grantee IN (SELECT value FROM json_each(?1))", json!(holders).to_string()),
             Self::SignedOrHeldBy(party) => ("(grantor = ?1 OR grantee = ?1)", party.to_string()),
             Self::Under(id) => (

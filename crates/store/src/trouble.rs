@@ -32,6 +32,10 @@ pub enum Trouble {
 
 impl Trouble {
     pub fn of(error: &sqlx::Error) -> Option<Self> {
+        // The one connection that writes is itself waiting for the lock.
+        if let sqlx::Error::PoolTimedOut = error {
+            return Some(Self::Locked);
+        }
         match error.as_database_error()?.code()?.parse::<u32>().ok()? & 0xff {
             5 => Some(Self::Locked),
             3 | 8 | 14 => Some(Self::Forbidden),

@@ -75,7 +75,9 @@ fn existing(studio: &Studio, reference: &str) -> Option<PathBuf> {
 
 /// Those in the folders below it too, except where a name starts with a dot.
 fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut paths, mut unread, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
+    let (mut paths, mut unread) = (Vec::new(), vec![folder.to_owned()]);
+    let real = folder.canonicalize().unwrap_or_default();
+    let mut seen: HashSet<PathBuf> = real.ancestors().skip(1).map(Path::to_owned).collect();
     while let Some(folder) = unread.pop() {
         // A link may lead back to a folder above it.
         if !folder.canonicalize().is_ok_and(|real| seen.insert(real)) {
@@ -89,14 +91,15 @@ fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
             // The listing says what is a plain file, which spares a look at each of thousands of recordings.
             if !entry.file_type().is_ok_and(|kind| kind.is_file()) && path.is_dir() {
                 unread.push(path);
-            } else if path
-                .extension()
-                .is_some_and(|found| ["yaml", "yml"].iter().any(|ours| found.eq_ignore_ascii_case(ours)))
-            {
+            } else if is_yaml(&path) && path.is_file() {
                 paths.push(path);
             }
         }
     }
     paths.sort();
     Ok(paths)
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|ours| found.eq_ignore_ascii_case(ours)))
 }

@@ -30,6 +30,10 @@ type Props = { name: string; projectPath: string; project: ProjectOverview };
 
 const NO_PROBLEMS: FileProblem[] = [];
 
+function useCheck(text: string, enabled = true) {
+  return useQueryOf("check_agent", { text }, ["project"], { enabled, keepPrevious: true, gcTime: 0 });
+}
+
 export function AgentEditor({ name, projectPath, project }: Props) {
   const source = useFileText("agent", projectPath, name);
   const { text, dirty, theirs, saving, readError } = source;
@@ -59,7 +63,7 @@ export function AgentEditor({ name, projectPath, project }: Props) {
         </Button>
         <FileMenu source={source} items={[offer]} />
       </Header>
-      <Links source={source} disabled={!saved?.manifest} remote={!!saved?.remote} />
+      <Links source={source} isValid={!!saved?.manifest} remote={!!saved?.remote} />
       <SaveProblem source={source} />
       {dirty && readError && (
         <Callout tone="waiting" icon={FileX} title="Only your unsaved edit is left">
@@ -81,8 +85,10 @@ export function AgentEditor({ name, projectPath, project }: Props) {
 }
 
 /** Each leads to a screen that reads the file, so any edit is saved on the way. */
-function Links({ source, disabled, remote }: { source: FileText; disabled: boolean; remote: boolean }) {
-  const { name, dirty, saveAnd } = source;
+function Links({ source, isValid, remote }: { source: FileText; isValid: boolean; remote: boolean }) {
+  const { name, text = "", dirty, saveAnd } = source;
+  const check = useCheck(text, dirty);
+  const disabled = dirty ? !check.data || check.data.problems.some(({ warning }) => !warning) : !isValid;
   const links = [
     ["Try in playground", Play, { screen: "playground", agent: name }],
     ["Grant a mandate", ScrollText, { screen: "mandates", grantTo: name }],
@@ -97,7 +103,7 @@ function Links({ source, disabled, remote }: { source: FileText; disabled: boole
           variant="ghost"
           icon={icon}
           disabled={disabled}
-          title={disabled ? "Save it without errors first" : dirty ? "Saves it first" : undefined}
+          title={disabled ? "Fix its errors first" : dirty ? "Saves it first" : undefined}
           command={label}
           onClick={() => saveAnd(() => navigate(route))}
         >
@@ -122,7 +128,7 @@ function Sides({
   edit: FileText["edit"];
 }) {
   const [tab, setTab] = useDraft<"form" | "json">("agents:tab", "form");
-  const check = useQueryOf("check_agent", { text }, ["project"], { keepPrevious: true, gcTime: 0 });
+  const check = useCheck(text);
   const problems = check.data?.problems ?? NO_PROBLEMS;
   const tree = useMemo(() => readTree(text), [text]);
   const tabs = [

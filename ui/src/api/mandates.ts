@@ -17,7 +17,9 @@ export function useStoredMandates(wanted?: Omit<MandateSelection, "limit">, limi
   const others = useQueryOf("mandates", { selection }, ["mandates", "identities"], { enabled, keepPrevious: true });
   const added = enabled ? others.data : undefined;
   const mandates = useMemo(() => join(foremost.data ?? [], added), [foremost.data, added]);
-  return { mandates, isReady: foremost.isFetched && (!enabled || others.isFetched) };
+  const reads = enabled ? [foremost, others] : [foremost];
+  const isReady = reads.every(({ isSuccess, isPlaceholderData }) => isSuccess && !isPlaceholderData);
+  return { mandates, isReady, error: reads.find(({ error }) => error)?.error };
 }
 
 function join(first: MandateView[], second?: MandateView[]): MandateView[] {

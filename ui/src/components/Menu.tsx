@@ -5,7 +5,15 @@ import { OfferedAction } from "../shell/actions";
 import { Button, IconButton } from "./Button";
 import { moveFocus } from "./moveFocus";
 
-export type MenuItem = { label: string; onSelect: () => void; icon?: LucideIcon; danger?: boolean; disabled?: boolean };
+export type MenuItem = {
+  label: string;
+  onSelect: () => void;
+  icon?: LucideIcon;
+  danger?: boolean;
+  disabled?: boolean;
+  /** For one that a stray match and Enter must not set off. */
+  notInPalette?: boolean;
+};
 type MenuProps = { label: string; items: MenuItem[]; children?: ReactNode; ref?: Ref<HTMLButtonElement> };
 
 const GAP = 4;
@@ -51,9 +59,17 @@ export function Menu({ label, items, children, ref }: MenuProps) {
           </button>
         ))}
       </div>
-      {items.map((item) => (
-        <OfferedAction key={item.label} label={item.label} group={label} enabled={!item.disabled} run={item.onSelect} />
-      ))}
+      {items
+        .filter((item) => !item.notInPalette)
+        .map((item) => (
+          <OfferedAction
+            key={item.label}
+            label={item.label}
+            group={label}
+            enabled={!item.disabled}
+            run={item.onSelect}
+          />
+        ))}
     </>
   );
 }

@@ -19,7 +19,13 @@ export function FileMenu({ source, items = [] }: { source: FileText; items?: Men
   const [confirming, setConfirming] = useState<"discard" | "delete">();
   const close = () => setConfirming(undefined);
   const discard = { label: "Discard changes", icon: Undo2, disabled: !dirty, onSelect: () => setConfirming("discard") };
-  const remove = { label: `Delete ${kind}`, icon: Trash2, danger: true, onSelect: () => setConfirming("delete") };
+  const remove = {
+    label: `Delete ${kind}`,
+    icon: Trash2,
+    danger: true,
+    disabled: dirty && !!source.readError,
+    onSelect: () => setConfirming("delete"),
+  };
   return (
     <>
       <Menu label="More actions" items={[...items, discard, remove]} />

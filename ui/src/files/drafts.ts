@@ -1,16 +1,9 @@
 import { useEffect, useSyncExternalStore } from "react";
 import { type AgentSource, act, queryClient, useAction, useQueryOf } from "../api";
 import { createStore, useStore } from "../shell";
+import { useWorkspace } from "../workspace/current";
 
-const PATHS = {
-  agent: (name: string) => `agents/${name}.json`,
-  saga: (name: string) => `sagas/${name}.yaml`,
-  // One whose file does not end in `.yaml` is named by its path.
-  suite: (name: string) => (/\.ya?ml$/i.test(name) ? name : `tests/${name}.yaml`),
-  skill: (name: string) => `skills/${name}/SKILL.md`,
-};
-
-type FileKind = keyof typeof PATHS;
+type FileKind = "agent" | "saga" | "suite" | "skill";
 export type FileText = ReturnType<typeof useFileText>;
 /** `base` is the revision of the file that the edit began from. */
 type Draft = { text: string; base: string | null };
@@ -47,6 +40,7 @@ export async function saveDrafts(kind: FileKind, project: string, names?: string
 export function useFileText(kind: FileKind, project: string, name: string) {
   const source = useQueryOf(`${kind}_source`, { name }, ["project"]);
   const file = source.error ? undefined : source.data;
+  const root = useWorkspace().data?.projectPath;
   useStore(drafts);
   const current = () => draftsIn(project).get(name);
   const draft = current();
@@ -72,7 +66,7 @@ export function useFileText(kind: FileKind, project: string, name: string) {
     kind,
     name,
     /** From the project's folder. */
-    path: PATHS[kind](name),
+    path: source.data?.path.replace(`${root}/`, "") ?? name,
     text: draft?.text ?? file?.text,
     dirty: draft !== undefined,
     readError: source.error,

@@ -2,9 +2,10 @@ import { useState } from "react";
 import { type LinkStatus, useAction, useStoredMandates } from "../api";
 import { Badge, Button, Dialog, ErrorNote, Field, Select, Table, TextArea } from "../components";
 
-export function RevocationDialog({ onClose }: { onClose: () => void }) {
-  const mandates = useStoredMandates().mandates.filter(({ origin }) => origin !== "default");
-  const [stored, setStored] = useState("");
+export function RevocationDialog({ id, onClose }: { id?: string; onClose: () => void }) {
+  const read = useStoredMandates(id ? { including: id } : undefined).mandates;
+  const mandates = read.filter((mandate) => mandate.origin !== "default" || mandate.id === id);
+  const [stored, setStored] = useState(id ?? "");
   const [pasted, setPasted] = useState("");
   const chain = stored || pasted.trim();
   const ask = useAction("revocation_statuses");

@@ -21,6 +21,7 @@ import { registryLabel } from "./words";
 
 /** As many as Rust puts on a page. */
 const PAGE_SIZE = 50;
+/** Spares a remote registry a request for each key. The built-in one answers in milliseconds. */
 const TYPING_PAUSE_MS = 250;
 const KINDS: Choice<RecordKind>[] = [
   { value: "agent", label: "Agents" },
@@ -46,7 +47,8 @@ export function useHubSearch(kind: RecordKind) {
 }
 
 export function SearchPane({ kind, selected }: { kind: RecordKind; selected?: string }) {
-  const { text, page, setSearch, query, rows } = useHubSearch(kind);
+  const { text, page, setSearch, agents, query, rows } = useHubSearch(kind);
+  const pause = agents.data?.builtIn ? 0 : TYPING_PAUSE_MS;
   const refresh = useAction("refresh_hub", { onError: toastError });
   useShortcut({ label: "Refresh the registry", run: () => refresh.mutate({}) });
   const [typed, setTyped] = useState(text);
@@ -54,9 +56,9 @@ export function SearchPane({ kind, selected }: { kind: RecordKind; selected?: st
   useShortcut({ label: "Search the registry", shortcut: "find", run: () => input.current?.select() });
   useEffect(() => {
     if (typed === text) return;
-    const timer = setTimeout(() => setSearch({ text: typed, page: 1 }), TYPING_PAUSE_MS);
+    const timer = setTimeout(() => setSearch({ text: typed, page: 1 }), pause);
     return () => clearTimeout(timer);
-  }, [typed, text, setSearch]);
+  }, [typed, text, pause, setSearch]);
 
   const found = query.error ? undefined : query.data;
   const pages = Math.max(page, Math.ceil((found?.total ?? 0) / PAGE_SIZE));

@@ -76,7 +76,7 @@ export function Mandates({ detail: { did, mandates, mandateCount } }: { detail: 
           ))}
         </ul>
       )}
-      {more > 0 && <Link to={{ screen: "mandates" }}>See {more} more on the canvas</Link>}
+      {more > 0 && <p className="muted small">{more} older or ended ones are not listed.</p>}
     </Section>
   );
 }

@@ -130,7 +130,7 @@ function Held({ payments }: { payments: PaymentRow[] }) {
     width: 90,
     cell: (payment) => (
       <Button
-        command={`Settle ${formatMoney(payment.amountUsd)} held for ${payment.action}`}
+        command={`Settle ${formatMoney(payment.amountUsd)} held for ${payment.action} (…${payment.id.slice(-6)})`}
         onClick={() => setSettling(payment)}
       >
         Settle

@@ -1,5 +1,5 @@
 import { KeyRound } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { type McpImportReview, type McpServerView, type ReviewedServer, type SecretFate, useAction } from "../api";
 import {
   Button,
@@ -45,8 +45,23 @@ export function AddServersDialog({ editing, onClose }: Props) {
   const [pasted, setPasted] = useState(editing ? `${JSON.stringify(editing.name)}: ${editing.definition}` : "");
   const review = useAction("review_mcp_servers");
   const text = way === "one" ? JSON.stringify({ mcpServers: { [name]: line } }) : pasted;
+  const [began] = useState(editing?.definition);
+  const stale = began !== editing?.definition && (
+    <Callout tone="waiting" title="It has changed in mcp.json since you began">
+      Saving replaces that change. To keep it, cancel and edit again.
+    </Callout>
+  );
   if (review.data)
-    return <Review text={text} review={review.data} editing={editing} onBack={review.reset} onClose={onClose} />;
+    return (
+      <Review
+        text={text}
+        review={review.data}
+        editing={editing}
+        warning={stale}
+        onBack={review.reset}
+        onClose={onClose}
+      />
+    );
 
   const isFilled = (way === "one" ? [name, line] : [pasted]).every((typed) => typed.trim());
   const choose = (chosen: typeof way) => {
@@ -95,9 +110,9 @@ export function AddServersDialog({ editing, onClose }: Props) {
   );
 }
 
-type ReviewProps = Props & { text: string; review: McpImportReview; onBack: () => void };
+type ReviewProps = Props & { text: string; review: McpImportReview; warning: ReactNode; onBack: () => void };
 
-function Review({ text, review: { servers, notes }, editing, onBack, onClose }: ReviewProps) {
+function Review({ text, review: { servers, notes }, editing, warning, onBack, onClose }: ReviewProps) {
   const [chosen, setChosen] = useState(() => servers.filter(({ name, exists }) => !exists || name === editing?.name));
   const add = useAction("add_mcp_servers", {
     onSuccess: () => {
@@ -121,7 +136,11 @@ function Review({ text, review: { servers, notes }, editing, onBack, onClose }: 
   );
   return (
     <Dialog title="Review these servers" wide footer={footer} onClose={onClose}>
-      <p className="muted">This is exactly what goes into mcp.json. A server starts only when it is first used.</p>
+      <p className="muted">
+        This goes into mcp.json, beside any keys that only other apps use. A server starts only when it is first used.
+      </p>
+      {warning}
+      {editing?.signedIn && <Callout>Changing it ends your sign-in.</Callout>}
       {notes.map((note) => (
         <Callout key={note}>{note}</Callout>
       ))}

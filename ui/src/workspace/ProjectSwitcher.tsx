@@ -23,11 +23,18 @@ export function ProjectSwitcher() {
   const recent = (workspace?.recent ?? []).map((path) => ({
     label: path.replace(/^(.*)[\\/]([^\\/]+)$/, "$2 · $1"),
     icon: Folder,
+    notInPalette: true,
     onSelect: () => open.mutate({ path }),
   }));
   const items = [
     ...recent,
-    { label: "Travel example", icon: Plane, disabled: workspace?.isExample, onSelect: () => openExample.mutate({}) },
+    {
+      label: "Travel example",
+      icon: Plane,
+      notInPalette: true,
+      disabled: workspace?.isExample,
+      onSelect: () => openExample.mutate({}),
+    },
     { label: "Open a folder…", icon: FolderOpen, onSelect: () => askForProject("open") },
     { label: "Create a project…", icon: FolderPlus, onSelect: () => askForProject("create") },
   ];

@@ -10,7 +10,11 @@ pub(super) fn entry_of(line: &str) -> Option<Value> {
     }
     // There a backslash parts folders, and escapes nothing.
     let line = if cfg!(windows) { line.replace('\\', "\\\\") } else { line.to_owned() };
-    let words = shlex::split(&line)?;
+    entry_of_words(&shlex::split(&line)?)
+}
+
+/// For a line that a shell has split already.
+pub(super) fn entry_of_words(words: &[String]) -> Option<Value> {
     let env: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
     let (command, args) = words[env.len()..].split_first()?;
     let args: Vec<_> = args.iter().map(|word| with_home(word)).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::mem::discriminant;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,8 @@ pub enum Builtin {
     Forecasts,
 }
 
+const OWN_KEYS: [&str; 7] = ["command", "args", "env", "url", "serverUrl", "headers", "builtin"];
+
 /// One of `command`, `url` and `builtin`. Keys that other apps add are ignored.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 struct ServerEntry {
@@ -49,6 +52,15 @@ struct ServerEntry {
 }
 
 impl ServerConfig {
+    /// Its entry, with the keys that other apps had added to the one it replaces, if that was of the same kind.
+    pub fn entry_over(&self, replaced: Option<&(Self, Value)>) -> Value {
+        let replaced = replaced.filter(|(config, _)| discriminant(config) == discriminant(self));
+        let mut entry = replaced.and_then(|(_, entry)| entry.as_object().cloned()).unwrap_or_default();
+        entry.retain(|key, _| !OWN_KEYS.contains(&key.as_str()));
+        let own = serde_json::json!(self).as_object().cloned().unwrap_or_default();
+        own.into_iter().chain(entry).collect()
+    }
+
     /// What the caller must supply to connect.
     pub fn references(&self) -> BTreeSet<Reference> {
         let texts: Vec<&String> = match self {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use jsonc_parser::ParseOptions;
 use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::command_line::entry_of;
+use super::command_line::{entry_of, entry_of_words};
 use super::mask::looks_secret;
 use super::references::references_in;
 use super::{Reference, ServerConfig};
@@ -53,7 +54,8 @@ pub fn import_config(text: &str) -> Result<Imported, ImportError> {
         .map_err(|error| ImportError::Syntax(error.to_string()))?;
     let mut imported = Imported::default();
     for (name, entry) in server_list(&file).ok_or(ImportError::NoServers)? {
-        match entry.as_str().map(entry_of) {
+        let words = || Vec::<String>::deserialize(entry).ok();
+        match entry.as_str().map(entry_of).or_else(|| Some(entry_of_words(&words()?))) {
             None => imported.add(name, entry),
             Some(Some(entry)) => imported.add(name, &entry),
             Some(None) => imported.notes.push(format!("{name} was left out: it has no command, or a quote left open")),

@@ -126,7 +126,7 @@ fn a_broken_rules_file_never_makes_a_tool_free() {
 
 #[test]
 fn a_wrong_or_missing_passphrase_is_named_and_harms_nothing() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::unused();
     let person = sandbox.new_identity("traveller", &["--human"]);
     let issue = ["mandate", "issue", "--to", &person, "--spend", "5"];
     for arguments in [&issue[..], &["identity", "new", "second"]] {
@@ -140,7 +140,7 @@ fn a_wrong_or_missing_passphrase_is_named_and_harms_nothing() {
 
 #[test]
 fn with_no_keychain_the_way_on_is_named() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::unused();
     let reply = Reply::of(sandbox.json_command(&["identity", "new", "first"]).env_remove("MANDATE_STUDIO_PASSPHRASE"));
     reply.fails(1, "keychain");
     reply.fails(1, "MANDATE_STUDIO_PASSPHRASE");

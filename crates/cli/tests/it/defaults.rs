@@ -88,10 +88,11 @@ fn a_served_agent_with_a_named_did_follows_a_change_of_its_key() {
 #[test]
 fn a_limit_comes_with_a_warning_while_a_local_tool_may_run_commands() {
     let sandbox = Sandbox::scripted_till(json!([]));
+    let chain = sandbox.issue("clerk", &["--allow", "till/notify"]);
     let is_warned = |rule: Value| {
         sandbox.write("tools.json", json!({"tools": {"till/notify": rule}}));
         sandbox.run(&["trust"]).ok();
-        let worst = sandbox.run(&["mandate", "worst-case", "--agent", "clerk"]).ok();
+        let worst = sandbox.run(&["mandate", "worst-case", &chain]).ok();
         items(&worst["risks"])
             .any(|risk| risk["kind"] == "aroundTheGuard" && text(&risk["text"]).contains("till/notify"))
     };

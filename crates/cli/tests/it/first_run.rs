@@ -6,7 +6,7 @@ use crate::support::{MockModel, Reply, Sandbox, Turn, items, text};
 
 #[test]
 fn the_demo_needs_no_keychain_passphrase_or_data_folder() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::unused();
     let demo = Reply::of(sandbox.json_command(&["demo"]).env_remove("MANDATE_STUDIO_PASSPHRASE")).ok();
     assert!(demo["runId"].is_string() && demo["didHash"].is_string(), "{demo}");
     assert_eq!(demo["denied"].as_array().unwrap().len(), 1);

@@ -171,7 +171,7 @@ fn a_saved_template_issues_the_same_limits_and_flags_override_it() {
 
 #[test]
 fn an_audit_export_verifies_offline_until_it_is_altered() {
-    let (sandbox, auditor) = (Sandbox::travel(), Sandbox::new());
+    let (sandbox, auditor) = (Sandbox::travel(), Sandbox::unused());
     let chain = sandbox.issue("flights", &["--spend", "500", "--allow", "book-flights"]);
     sandbox.run(&["run", "flights", "Book", "--mandate", &chain]).ok();
     for file in ["audit.jsonl", "audit.csv"] {

@@ -28,6 +28,7 @@ fn pruning_asks_first_frees_space_and_leaves_the_ledger_whole() {
 
     let prune = |flags: &[&str]| sandbox.run(&[&["runs", "prune", "--older-than", "30d"], flags].concat());
     sandbox.run(&["runs", "prune", "--older-than", "30"]).fails(2, "such as 30d");
+    sandbox.run(&["runs", "prune", "--older-than", "6M", "--yes"]).fails(2, "minutes or months");
     assert_eq!(prune(&["--dry-run"]).ok()["runs"], 1);
     prune(&[]).fails(1, "add --yes to prune 1 run");
     Reply::of(sandbox.json_command(PRUNE_ALL).env_remove("MANDATE_STUDIO_PASSPHRASE")).fails(1, "needs a person");

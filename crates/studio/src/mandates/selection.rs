@@ -10,7 +10,7 @@ use ts_rs::TS;
 use super::{MandateView, SHORTEST_PREFIX};
 use crate::{Result, Studio, now};
 
-/// Of `under`, `holder` and `search`, only the first that is given counts.
+/// Of `under`, `holder`, `search` and `granted`, only the first that is given counts.
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -20,6 +20,8 @@ pub struct MandateSelection {
     pub holder: Option<String>,
     /// Only those whose holder's name has one of these words, or whose id or holder's DID starts with one.
     pub search: Option<String>,
+    /// Only those that someone here chose to give.
+    pub granted: Option<bool>,
     /// Those in force that someone chose to give are taken first, and newer ones before older.
     pub limit: u32,
     /// The id of one more, such as the one that the user has chosen.
@@ -34,6 +36,7 @@ impl Studio {
             (Some(id), ..) => foremost(Among::Under(id)).await?,
             (_, Some(holder), _) => foremost(Among::HeldBy(holder.parse().ok().as_slice())).await?,
             (_, _, Some(text)) => self.search_mandates(text, selection.limit).await?,
+            _ if selection.granted == Some(true) => foremost(Among::Granted).await?,
             _ => foremost(Among::All).await?,
         };
         ids.extend(selection.including.clone());

@@ -102,8 +102,9 @@ impl Studio {
                 self.set_secret(&self.server_secret(&secret), value.clone()).await?;
             }
             self.write_server(name, Some(config)).await?;
-            let (subject, reviewed) = (format!("server {name}"), json!(config));
-            let is_reviewed = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|found| found == reviewed);
+            let subject = format!("server {name}");
+            let is_reviewed =
+                |text: &str| serde_json::from_str::<ServerConfig>(text).is_ok_and(|found| found == *config);
             self.accept(|item| item.subject == subject && is_reviewed(&item.definition)).await?;
         }
         Ok(())
@@ -147,8 +148,12 @@ impl Studio {
     /// Secrets go before the entry does, so that a locked store leaves something to try again.
     async fn write_server(&self, name: &str, config: Option<&ServerConfig>) -> Result<()> {
         let servers = self.project.servers();
+        let before = servers.good.get(name);
+        if before.is_some_and(|(before, _)| Some(before) == config) {
+            return Ok(());
+        }
         let kept: Vec<_> = config.into_iter().flat_map(secret_names).collect();
-        let earlier: Vec<_> = servers.good.get(name).into_iter().flat_map(|(config, _)| secret_names(config)).collect();
+        let earlier: Vec<_> = before.into_iter().flat_map(|(config, _)| secret_names(config)).collect();
         for secret in earlier {
             if !kept.contains(&secret) && self.users_of(&secret) == [name] {
                 self.delete_secret(&self.server_secret(&secret)).await?;
@@ -156,7 +161,12 @@ impl Studio {
         }
         self.sign_out_of_server(name).await?;
         let (file, section) = SERVERS;
-        files::edit_entry(&self.project.root().join(file), section, name, config.map(|config| json!(config)))?;
+        files::edit_entry(
+            &self.project.root().join(file),
+            section,
+            name,
+            config.map(|config| config.entry_over(before)),
+        )?;
         self.notices.changed(crate::Topic::Project);
         Ok(())
     }

@@ -125,6 +125,9 @@ impl Studio {
 
     /// For tools that are called with no agent: their servers, and their rules.
     pub(crate) async fn require_tool_trust(&self, tools: &[&str]) -> Result<()> {
+        if tools.is_empty() {
+            return Ok(());
+        }
         let is_about = |subject: &str, tool: &str| match subject.split_once(' ') {
             Some(("server", name)) => tool.split_once('/').is_some_and(|(server, _)| server == name),
             about => about == Some(("tool", tool)),

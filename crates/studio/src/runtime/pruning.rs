@@ -30,6 +30,11 @@ const OLD_RUNS: &str = "
     SELECT id, (project, session_id) IN needed FROM runs
     WHERE (?2 IS NULL OR project = ?2) AND summary ->> 'endedAt' < ?1 ORDER BY seq DESC";
 
+/// A run's id sorts by when it began.
+const STILL_OLD: &str = "
+    SELECT json_group_array(runs.id) FROM json_each(?1) AS chosen CROSS JOIN runs ON runs.id = chosen.value
+    WHERE (project, session_id) NOT IN (SELECT project, session_id FROM runs AS newer WHERE newer.id > ?2)";
+
 /// The turns that agents took in the runs `?`, sub-agents included.
 const TURNS: &str = "
     SELECT DISTINCT project, event.value ->> 'agent', event.value ->> '$.envelope.from', event.value ->> '$.envelope.sessionId'
@@ -50,7 +55,11 @@ pub struct Pruning {
 impl Studio {
     /// Counts, and removes nothing. `older_than` is an age such as `30d`.
     pub async fn preview_pruning(&self, older_than: &str, all_projects: bool) -> Result<Pruning> {
-        let age = humantime::parse_duration(&older_than.trim().to_lowercase())
+        let age = older_than.trim().to_lowercase();
+        if age.split(|letter: char| !letter.is_alphabetic()).any(|unit| unit == "m") {
+            return Err(Error::bad_input(format!("{older_than:?} could be minutes or months; write min or months")));
+        }
+        let age = humantime::parse_duration(&age)
             .map_err(|_| Error::bad_input(format!("{older_than:?} is not an age; write one such as 30d, 12h or 1y")))?;
         let before = now() - age;
         let (prunable, kept) = self.old_runs(before, all_projects).await?;
@@ -61,10 +70,11 @@ impl Studio {
     /// it can stop anywhere. Call [`Studio::reclaim_space`] afterwards.
     pub async fn prune_runs(&self, before: Timestamp, all_projects: bool, most: usize) -> Result<usize> {
         self.require_person("pruning runs").await?;
+        let began = uuid::Uuid::now_v7().to_string();
         let (mut ids, _) = self.old_runs(before, all_projects).await?;
         ids.truncate(most);
         for step in ids.chunks(RUNS_PER_STEP) {
-            self.remove_runs(&json!(step).to_string()).await?;
+            self.remove_runs(step, &began).await?;
         }
         self.notices.changed(Topic::Runs);
         Ok(ids.len())
@@ -111,16 +121,18 @@ impl Studio {
         Ok((old.into_iter().filter_map(|(id, is_needed)| (!is_needed).then_some(id)).collect(), kept))
     }
 
-    /// `ids` is a JSON list.
-    async fn remove_runs(&self, ids: &str) -> Result<()> {
+    /// Passes over any whose conversation has been taken up again, by a run with an id after `latest`.
+    async fn remove_runs(&self, ids: &[String], latest: &str) -> Result<()> {
+        let (mut transaction, began) = (self.store.begin().await?, Instant::now());
+        let still_old = sqlx::query_scalar::<_, String>(STILL_OLD).bind(json!(ids).to_string()).bind(latest);
+        let ids = &still_old.fetch_one(&mut *transaction).await?;
         let turns: Vec<(String, String, Option<String>, String)> =
-            sqlx::query_as(TURNS).bind(ids).fetch_all(self.store.reader()).await?;
+            sqlx::query_as(TURNS).bind(ids).fetch_all(&mut *transaction).await?;
         let memories: Vec<_> = turns
             .iter()
             .map(|(project, agent, from, session)| memory_key(project, agent, from.as_deref(), session))
             .collect();
         let memories = json!(memories).to_string();
-        let (mut transaction, began) = (self.store.begin().await?, Instant::now());
         for (statement, keys) in [
             (
                 "DELETE FROM run_words WHERE rowid IN (SELECT seq FROM runs WHERE id IN (SELECT value FROM json_each(?)))",

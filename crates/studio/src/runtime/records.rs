@@ -81,12 +81,11 @@ pub(super) async fn write(store: &Store, backlog: &Backlog, records: Vec<Arc<Rec
         Ok(has_summary) => return has_summary,
         Err(error) => error,
     };
-    if !is_retry {
+    let may_pass = matches!(Trouble::of(&error), Some(Trouble::Full | Trouble::Disk | Trouble::Locked));
+    if !(is_retry && may_pass) {
         tracing::error!("cannot store a trace: {}", store::explain(&error));
     }
-    if let (Some(Trouble::Full | Trouble::Disk | Trouble::Locked), Some((record, _))) =
-        (Trouble::of(&error), changes.first())
-    {
+    if let Some((record, _)) = changes.first().filter(|_| may_pass) {
         let record = record.clone();
         *backlog.0.lock() = changes;
         tokio::spawn(async move {

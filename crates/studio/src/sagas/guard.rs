@@ -81,6 +81,7 @@ impl Executor {
         let action = studio.saga_action(chain, self.step(command), provider, params);
         let action = Action { run_id: Some(self.id.clone()), ..action };
         let hold = Hold { payment_id: self.payment_id(command), is_renewal: command.record.attempt > 0 };
+        studio.keep_time().await?;
         let decision = studio.authority.hold(chain, &action, hold, now()).await?;
         studio.notices.changed(Topic::Mandates);
         // Only a link that has something to say needs its parties' names.

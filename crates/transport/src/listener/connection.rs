@@ -44,18 +44,24 @@ pub(super) struct Caller {
 }
 
 /// Lasts from a request's headers until its reply has been handed to the socket.
-struct Answering(Arc<Peer>);
+struct Answering(Option<Arc<Peer>>);
 
 impl Answering {
     fn begin(peer: &Arc<Peer>) -> Self {
         peer.owes_request(false);
-        Self(peer.clone())
+        Self(Some(peer.clone()))
+    }
+
+    /// After an upgrade, no further request is owed.
+    fn with_status(mut self, status: StatusCode) -> Self {
+        self.0.take_if(|_| status == StatusCode::SWITCHING_PROTOCOLS);
+        self
     }
 }
 
 impl Drop for Answering {
     fn drop(&mut self) {
-        self.0.owes_request(true);
+        self.0.iter().for_each(|peer| peer.owes_request(true));
     }
 }
 
@@ -75,7 +81,10 @@ pub(super) async fn serve(
                 Either::Right(ready(Ok((StatusCode::FORBIDDEN, Json(json!({"error": error}))).into_response())))
             }
         };
-        reply.map_ok(|reply| reply.map(|body| holding(body, answering)))
+        reply.map_ok(|reply| {
+            let answering = answering.with_status(reply.status());
+            reply.map(|body| holding(body, answering))
+        })
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES);

@@ -4,6 +4,7 @@ import { type KeyboardEvent, useCallback, useDeferredValue, useLayoutEffect, use
 import { type Identity, useQueryOf, useStoredMandates } from "../../api";
 import { Button, counted, EmptyState, IconButton, TextInput, Toolbar } from "../../components";
 import { useShortcut } from "../../shell";
+import { MANDATE_TOPICS } from "../detail/MandatePane";
 import type { Deciding } from "../detail/WhatIf";
 import type { GrantStart } from "../form/GrantDialog";
 import { hasEnded } from "../words";
@@ -48,7 +49,10 @@ export function Canvas({
 }: CanvasProps) {
   const [query, setQuery] = useState("");
   const sought = useDeferredValue(query);
-  const wanted = sought.trim() ? { search: sought } : selected ? { under: selected } : undefined;
+  const chosen = { enabled: !!selected, keepPrevious: true };
+  const root = useQueryOf("mandate", { id: selected ?? "" }, MANDATE_TOPICS, chosen).data?.links[0]?.id;
+  const family = selected ? { under: root ?? selected, including: selected } : undefined;
+  const wanted = sought.trim() ? { search: sought } : family;
   const { mandates } = useStoredMandates(wanted, limit);
   const stored = useQueryOf("count_mandates", {}, ["mandates"]).data ?? 0;
   const isPartial = mandates.length >= limit && stored > mandates.length;

@@ -1,8 +1,9 @@
 import "./detail.css";
-import { Ban, Copy, FileDown, GitBranch, Play, ScanSearch, ShieldAlert, TriangleAlert, X } from "lucide-react";
+import { Ban, Copy, FileDown, GitBranch, Globe, Play, ScanSearch, ShieldAlert, TriangleAlert, X } from "lucide-react";
 import { useState } from "react";
 import { type MandateDetail, useQueryOf } from "../../api";
 import { Body, Button, Callout, Header, IconButton, Loaded, Menu, sentence, Tabs } from "../../components";
+import { RevocationDialog } from "../../hub/RevocationDialog";
 import { navigate, toast, useDraft } from "../../shell";
 import { Budget, StateBadge } from "../MandateCard";
 import { WorstCaseReport } from "../WorstCase";
@@ -22,6 +23,8 @@ type PaneProps = {
   onInspect: (token: string) => void;
 };
 
+export const MANDATE_TOPICS = ["mandates", "identities", "project", "runs"] as const;
+
 const TABS = [
   { value: "limits", label: "Limits" },
   { value: "whatIf", label: "What if" },
@@ -30,7 +33,7 @@ const TABS = [
 
 export function MandatePane(props: PaneProps) {
   const { id, onSelect } = props;
-  const query = useQueryOf("mandate", { id }, ["mandates", "identities", "project", "runs"], { keepPrevious: true });
+  const query = useQueryOf("mandate", { id }, MANDATE_TOPICS, { keepPrevious: true });
   return (
     <section className="screen" aria-label="Selected mandate" inert={query.isPlaceholderData}>
       <Header
@@ -87,6 +90,7 @@ type ActionsProps = Pick<PaneProps, "onDelegate" | "onRevoke" | "onInspect"> & {
 
 function Actions({ mandate, onDelegate, onRevoke, onInspect }: ActionsProps) {
   const [saving, setSaving] = useState(false);
+  const [asking, setAsking] = useState(false);
   const agents = useQueryOf("project", {}, ["project", "identities"]).data?.agents;
   const agent = agents?.find(({ identity }) => identity?.party.did === mandate.grantee.did)?.name;
   const copy = async () => {
@@ -123,8 +127,10 @@ function Actions({ mandate, onDelegate, onRevoke, onInspect }: ActionsProps) {
           { label: "Copy token", icon: Copy, onSelect: copy },
           { label: "Open in the inspector", icon: ScanSearch, onSelect: () => onInspect(mandate.chain) },
           { label: "Save as a template", icon: FileDown, onSelect: () => setSaving(true) },
+          { label: "Revocation status", icon: Globe, onSelect: () => setAsking(true) },
         ]}
       />
+      {asking && <RevocationDialog id={mandate.id} onClose={() => setAsking(false)} />}
       {saving && <TemplateDialog id={mandate.id} onClose={() => setSaving(false)} />}
     </div>
   );

@@ -6,7 +6,8 @@ import { hasEnded } from "../words";
 const EVERY = 2 ** 32 - 1;
 
 export function RevokeDialog({ id, onClose }: { id: string; onClose: () => void }) {
-  const mandates = useQueryOf("mandates", { selection: { under: id, limit: EVERY } }, ["mandates"]).data ?? [];
+  const family = useQueryOf("mandates", { selection: { under: id, limit: EVERY } }, ["mandates"]);
+  const mandates = family.data ?? [];
   const [publishes, setPublishes] = useState(false);
   const [hasFailed, setFailed] = useState(false);
   const revoke = useAction(publishes ? "publish_revocation" : "revoke_mandate", {
@@ -30,8 +31,8 @@ export function RevokeDialog({ id, onClose }: { id: string; onClose: () => void 
       >
         <p className="card">{mandate.sentence}</p>
         <p>
-          Servers elsewhere may still accept it. You can also tell the registry later, from Revocation status in the
-          Hub.
+          Servers elsewhere may still accept it. You can also tell the registry later, from Revocation status in its
+          menu.
         </p>
       </ConfirmDialog>
     );
@@ -41,8 +42,8 @@ export function RevokeDialog({ id, onClose }: { id: string; onClose: () => void 
       danger
       title="Revoke this mandate?"
       confirmLabel={below > 0 ? `Revoke all ${ending.size}` : "Revoke"}
-      busy={revoke.isPending}
-      error={revoke.error}
+      busy={revoke.isPending || family.isPending}
+      error={revoke.error ?? family.error}
       onConfirm={() => revoke.mutate({ id })}
       onClose={onClose}
     >
@@ -51,6 +52,7 @@ export function RevokeDialog({ id, onClose }: { id: string; onClose: () => void 
         {below > 0 && (
           <strong>{`${counted(below, "mandate")} delegated from it ${below === 1 ? "goes" : "go"} with it. `}</strong>
         )}
+        {family.isError && <strong>Any mandate delegated from it goes with it. </strong>}
         Work that is running under it stops. This cannot be undone.
       </p>
       <Checkbox

@@ -38,7 +38,7 @@ export function useSetup(projectPath: string, agents: AgentSummary[]) {
 
   const did = agent ? (agent.identity?.party.did ?? agent.manifest?.did) : reference.trim();
   const including = useParams("playground").mandate ?? choices.mandate;
-  const { mandates, isReady } = useStoredMandates({ holder: did ?? "", including });
+  const { mandates, isReady, error } = useStoredMandates({ holder: did ?? "", including });
   const usable = mandates
     .filter(({ state, trusted, origin }) => state === "live" && trusted && origin !== "default")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));
@@ -78,6 +78,7 @@ export function useSetup(projectPath: string, agents: AgentSummary[]) {
       return agents.find(({ identity }) => holder && identity?.party.did === holder)?.name ?? holder;
     },
     isReady,
+    readError: error,
     agents,
     reference,
     agent,

@@ -12,11 +12,17 @@ export function useStart(setup: Setup, shown?: RunSummary) {
   const [failure, setFailure] = useState<{ agent: string; error: Problem }>();
   const attempt = useRef(0);
 
+  const current = useRef(setup);
+  current.current = setup;
+
   const start = async (message: string) => {
-    const { agent, choices, contextError, reference, url } = setup;
+    // Sent sooner, it would go under the default mandate and not the one about to be shown.
+    while (!current.current.isReady && !current.current.readError) await new Promise(requestAnimationFrame);
+    const { agent, choices, contextError, readError, reference, url } = current.current;
+    if (readError) throw readError;
     if (contextError) throw new Error(contextError);
     if (!agent && !reference.trim()) throw new Error("enter the agent's URL or DID first");
-    const request = setup.request(message);
+    const request = current.current.request(message);
     if (choices.keepsBearer && request.bearer && url) await act("save_bearer", { url, token: request.bearer });
     return act("start_run", { request: { ...request, sessionId: shown?.inbound ? undefined : shown?.sessionId } });
   };

@@ -1,12 +1,12 @@
 import { ScrollText } from "lucide-react";
-import { type MandateView, useAction, useForemostMandates, useQueryOf, useStoredMandates } from "../../api";
+import { type MandateView, useAction, useQueryOf, useStoredMandates } from "../../api";
 import { Button, ErrorNote, Field, formatMoney, Select } from "../../components";
 import { limitInWords } from "../../mandates/words";
 
 /** The mandates that a saga can run under, newest first. */
 export function useLiveMandates(chosen: string) {
-  const { mandates } = useStoredMandates(chosen ? { including: chosen } : undefined);
-  if (useForemostMandates().isPending) return undefined;
+  const { mandates, isReady } = useStoredMandates({ granted: true, including: chosen || undefined });
+  if (!isReady) return undefined;
   return mandates
     .filter(({ state, trusted, origin }) => state === "live" && trusted && origin === "granted")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));

@@ -61,7 +61,7 @@ impl Add {
         let entry = match self.command.as_slice() {
             [] => return read(&self.file),
             [line] => json!(line),
-            [command, args @ ..] => json!({"command": command, "args": args}),
+            words => json!(words),
         };
         Ok(json!({"mcpServers": {&self.file: entry}}).to_string())
     }

@@ -30,7 +30,7 @@ fn wherever_the_disk_fills_in_a_run_no_payment_goes_unrecorded() {
 
 #[test]
 fn a_first_launch_that_fills_the_disk_is_finished_by_the_next() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::unused();
     cramped(&sandbox, 200, &["runs", "list"]).fails(1, "free some space");
     sandbox.new_identity("ada", &[]);
 }

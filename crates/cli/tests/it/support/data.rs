@@ -7,7 +7,7 @@ use super::{RUNTIME, Sandbox};
 impl Sandbox {
     /// With a copy of a data folder in `fixtures`.
     pub fn released(name: &str) -> Self {
-        let (sandbox, fixtures) = (Self::new(), testkit::repository().join("crates/cli/tests/fixtures"));
+        let (sandbox, fixtures) = (Self::unused(), testkit::repository().join("crates/cli/tests/fixtures"));
         std::fs::create_dir(sandbox.data()).unwrap();
         for file in ["studio.db", "vault"] {
             std::fs::copy(fixtures.join(name).join(file), sandbox.data().join(file)).unwrap();

@@ -16,8 +16,17 @@ pub struct Sandbox {
 impl Sandbox {
     pub const PASSPHRASE: &str = "correct horse battery staple";
 
-    /// With an empty project folder.
+    /// With an empty project folder, and an empty vault whose key is quick to derive. At the usual cost, unlocking
+    /// would be most of the tests' time.
     pub fn new() -> Self {
+        let sandbox = Self::unused();
+        std::fs::create_dir(sandbox.data()).unwrap();
+        sandbox.store("vault", include_bytes!("../../fixtures/quick-vault"));
+        sandbox
+    }
+
+    /// With no data folder yet.
+    pub fn unused() -> Self {
         let sandbox = Self { root: TempDir::new().unwrap(), variables: Vec::new() };
         std::fs::create_dir(sandbox.project()).unwrap();
         sandbox
