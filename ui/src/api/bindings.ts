@@ -828,7 +828,7 @@ export type MandateProposal = {
 to: string, terms: Terms, sentence: string, };
 
 /**
- * Of `under`, `holder` and `search`, only the first that is given counts.
+ * Of `under`, `holder`, `search` and `granted`, only the first that is given counts.
  */
 export type MandateSelection = { 
 /**
@@ -839,6 +839,10 @@ under?: string, holder?: string,
  * Only those whose holder's name has one of these words, or whose id or holder's DID starts with one.
  */
 search?: string, 
+/**
+ * Only those that someone here chose to give.
+ */
+granted?: boolean, 
 /**
  * Those in force that someone chose to give are taken first, and newer ones before older.
  */

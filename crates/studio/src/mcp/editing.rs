@@ -3,7 +3,7 @@
 use agents::mcp::{Imported, ServerConfig, import_config};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use ts_rs::TS;
 
 use super::secret_names;
