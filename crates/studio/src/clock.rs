@@ -46,11 +46,9 @@ impl Studio {
     /// Call before acting. It also fails on a full disk, where what follows could not be recorded.
     pub(crate) async fn keep_time(&self) -> Result<()> {
         self.heed_clock().await?;
-        // Nobody waits for a note that another is writing.
-        if let Ok(mut noted) = self.clock.noted.try_lock()
-            && self.trial.is_none()
-            && !is_recent(*noted)
-        {
+        // Others wait their turn, or parallel calls would reach the guard out of order.
+        let mut noted = self.clock.noted.lock().await;
+        if self.trial.is_none() && !is_recent(*noted) {
             let now = now();
             self.authority.note_time(now).await?;
             *noted = Some(now);

@@ -251,7 +251,8 @@ fn skills_join_the_system_prompt_without_their_front_matter() {
 fn a_command_in_words_gives_up_its_secret_and_keeps_what_other_apps_wrote() {
     let sandbox = Sandbox::new();
     sandbox.write("mcp.json", json!({"mcpServers": {"gh": {"command": "old", "args": ["x"], "autoApprove": ["ls"]}}}));
-    sandbox.run(&["mcp", "add", "gh", "--yes", "--replace", "gh", "--", "GITHUB_TOKEN=ghp_0123456789", "new"]).ok();
+    let mut add = sandbox.json_command(&["mcp", "add", "gh", "--yes", "--replace", "gh"]);
+    Reply::of(add.args(["--", "GITHUB_TOKEN=ghp_0123456789", "new"])).ok();
     let saved: Value = serde_json::from_str(&sandbox.read("mcp.json")).unwrap();
     let (entry, env) = (&saved["mcpServers"]["gh"], json!({"GITHUB_TOKEN": "${secret:gh.GITHUB_TOKEN}"}));
     assert_eq!((&entry["command"], &entry["env"], &entry["autoApprove"]), (&json!("new"), &env, &json!(["ls"])));

@@ -81,8 +81,11 @@ impl Executor {
         let action = studio.saga_action(chain, self.step(command), provider, params);
         let action = Action { run_id: Some(self.id.clone()), ..action };
         let hold = Hold { payment_id: self.payment_id(command), is_renewal: command.record.attempt > 0 };
-        studio.keep_time().await?;
         let decision = studio.authority.hold(chain, &action, hold, now()).await?;
+        if decision.verdict == Verdict::Deny {
+            // If that was for its age, setting the clock back must not revive the mandate.
+            studio.keep_time().await?;
+        }
         studio.notices.changed(Topic::Mandates);
         // Only a link that has something to say needs its parties' names.
         let directory = if decision.link.is_some() { studio.directory().await? } else { Directory::default().into() };

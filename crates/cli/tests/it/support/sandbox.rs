@@ -21,7 +21,7 @@ impl Sandbox {
     pub fn new() -> Self {
         let sandbox = Self::unused();
         std::fs::create_dir(sandbox.data()).unwrap();
-        sandbox.store("vault", include_bytes!("../../fixtures/quick-vault"));
+        sandbox.store("vault", include_bytes!("quick-vault"));
         sandbox
     }
 
