@@ -104,9 +104,11 @@ export class StudioWindow {
   click(target) {
     const query = typeof target === "string" ? { role: "button", name: target } : target;
     return this.#whenReady(query, async (element) => {
-      // WebKit does not scroll to an element of which a sliver shows, and then cannot click it.
-      await this.execute((found) => found.scrollIntoView({ block: "nearest" }), element);
-      await this.#command("POST", `/element/${element[ELEMENT]}/click`, {});
+      await this.execute(expectClick, element);
+      const press = () => this.#command("POST", `/element/${element[ELEMENT]}/click`, {});
+      await press();
+      // A button that moves between the aim and the press is missed.
+      if (await this.execute(() => window.unclickedButton?.isConnected)) await press();
     });
   }
 
@@ -227,6 +229,13 @@ export class StudioWindow {
 
 function byLabel(target) {
   return typeof target === "string" ? { label: target, css: "input, textarea, select, .cm-content" } : target;
+}
+
+function expectClick(element) {
+  // WebKit does not scroll to an element of which a sliver shows, and then cannot click it.
+  element.scrollIntoView({ block: "nearest" });
+  window.unclickedButton = element.matches("button") ? element : undefined;
+  element.addEventListener("click", () => delete window.unclickedButton, { capture: true, once: true });
 }
 
 function replaceContent(element, text) {
