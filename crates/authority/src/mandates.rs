@@ -118,16 +118,24 @@ impl Authority {
     }
 
     /// Records a child that an agent signed in a run, unless that callee already has one under the same parent: two
-    /// runs that delegate at once must share one cap. Says whether it was recorded.
-    pub async fn record_first_child(&self, chain: &VerifiedChain, now: Timestamp) -> Result<bool> {
-        let mut transaction = self.store.begin().await?;
-        let siblings = "SELECT count(*) FROM mandates WHERE parent_id = ? AND grantee = ? AND origin != 'received'";
-        let siblings = sqlx::query_scalar(siblings);
-        let siblings = siblings.bind(&chain.leaf().parent_id).bind(chain.leaf().grantee.as_str());
+    /// runs that delegate at once must share one cap. `meant_for` names the callee of a child that an agent signs to
+    /// itself. Says whether it was recorded.
+    pub async fn record_first_child(
+        &self,
+        chain: &VerifiedChain,
+        meant_for: Option<&str>,
+        now: Timestamp,
+    ) -> Result<bool> {
+        let (leaf, mut transaction) = (chain.leaf(), self.store.begin().await?);
+        let siblings = "SELECT count(*) FROM mandates
+            WHERE parent_id = ?1 AND grantee = ?2 AND origin != 'received' AND ifnull(meant_for, ?3) IS ?3";
+        let siblings = sqlx::query_scalar(siblings).bind(&leaf.parent_id).bind(leaf.grantee.as_str()).bind(meant_for);
         if siblings.fetch_one(&mut *transaction).await? {
             return Ok(false);
         }
         let events = insert(&mut transaction, chain, Origin::Delegated, now).await?;
+        let mark = sqlx::query("UPDATE mandates SET meant_for = ? WHERE id = ?").bind(meant_for).bind(&leaf.id);
+        mark.execute(&mut *transaction).await?;
         audit::commit(&self.store, transaction, events).await?;
         Ok(true)
     }
@@ -203,10 +211,16 @@ impl Authority {
         read(query.bind(holder.as_str()).bind(now.millis()).fetch_all(self.store.reader()).await?)
     }
 
-    /// The children of `parent_id` that were granted to `holder`, in any state, newest first.
-    pub async fn children_granted_to(&self, parent_id: &str, holder: &Did) -> Result<Vec<StoredMandate>> {
-        let query =
-            select!("WHERE parent_id = ? AND grantee = ? ORDER BY seq DESC").bind(parent_id).bind(holder.as_str());
+    /// The children of `parent_id` that were granted to `holder` and are meant for no other callee, in any state,
+    /// newest first.
+    pub async fn children_granted_to(
+        &self,
+        parent_id: &str,
+        holder: &Did,
+        meant_for: Option<&str>,
+    ) -> Result<Vec<StoredMandate>> {
+        let query = select!("WHERE parent_id = ?1 AND grantee = ?2 AND ifnull(meant_for, ?3) IS ?3 ORDER BY seq DESC");
+        let query = query.bind(parent_id).bind(holder.as_str()).bind(meant_for);
         read(query.fetch_all(self.store.reader()).await?)
     }
 

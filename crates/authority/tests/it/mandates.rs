@@ -59,10 +59,12 @@ async fn two_runs_that_delegate_at_once_record_one_child() {
     let (books, parent) = (Books::new().await, root(json!({"spendLimitUsd": 5})));
     books.authority.record(&parent, Origin::Default, now()).await.unwrap();
     let ([one, other], elsewhere) = ([(); 2].map(|()| child(&parent, json!({}))), open(&books.path()).await);
-    let recorded =
-        tokio::join!(books.authority.record_first_child(&one, now()), elsewhere.record_first_child(&other, now()));
+    let recorded = tokio::join!(
+        books.authority.record_first_child(&one, None, now()),
+        elsewhere.record_first_child(&other, None, now())
+    );
     assert_ne!(recorded.0.unwrap(), recorded.1.unwrap());
-    let children = elsewhere.children_granted_to(&parent.leaf().id, &party(3).did).await.unwrap();
+    let children = elsewhere.children_granted_to(&parent.leaf().id, &party(3).did, None).await.unwrap();
     assert_eq!(children.iter().map(|child| child.origin).collect::<Vec<_>>(), [Origin::Default]);
 }
 

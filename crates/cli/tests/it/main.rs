@@ -7,6 +7,7 @@ mod conformance;
 mod conversations;
 mod defaults;
 mod docs;
+mod entrusting;
 mod exports;
 #[cfg(unix)]
 mod faults;

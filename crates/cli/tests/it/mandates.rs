@@ -154,6 +154,27 @@ fn the_worst_case_follows_what_is_left_and_what_can_be_reached() {
 }
 
 #[test]
+fn the_worst_case_of_an_agent_with_two_callers_takes_the_looser_path() {
+    let sandbox = Sandbox::till(json!({}));
+    let calls = |ids: &[&str]| json!({"capabilities": ids.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()});
+    sandbox.agent("boss", calls(&["agent:loose", "agent:strict"]));
+    ["loose", "strict"].into_iter().for_each(|name| sandbox.agent(name, calls(&["agent:clerk"])));
+    sandbox.run(&["mcp", "mark", "till/pay", "--usd", "5"]).ok();
+    sandbox.run(&["trust"]).ok();
+    let allow = |actions: &[&'static str]| actions.iter().flat_map(|action| ["--allow", action]).collect::<Vec<_>>();
+    let all = allow(&["agent:loose", "agent:strict", "agent:clerk", "till/pay"]);
+    let chain = sandbox.issue("boss", &[&all[..], &["--spend", "100"]].concat());
+    let below = allow(&["agent:clerk", "till/pay"]);
+    let strict = sandbox.attenuate(&chain, "strict", &[&below[..], &["--approve-above", "1"]].concat());
+    let loose = sandbox.attenuate(&chain, "loose", &below);
+    [strict, loose].iter().for_each(|parent| drop(sandbox.attenuate(parent, "clerk", &allow(&["till/pay"]))));
+
+    let worst = sandbox.run(&["mandate", "worst-case", &chain]).ok();
+    let paying = items(&worst["reach"]).find(|reach| reach["action"] == "till/pay").unwrap();
+    assert_eq!(paying["asksFirst"], false, "{worst}");
+}
+
+#[test]
 fn a_saved_template_issues_the_same_limits_and_flags_override_it() {
     let sandbox = Sandbox::travel();
     let limits = ["--spend", "12.5", "--allow", "a", "--approve-above", "3", "--ttl", "2h", "--set", "llmTokens=900"];

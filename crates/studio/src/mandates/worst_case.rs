@@ -138,7 +138,8 @@ impl Studio {
         // A child that is not yet signed is judged by its parent's chain and by the limits that it would get.
         let (mut pending, mut visited) = (vec![(agent, chain.clone(), standings, leaf.clone())], HashSet::new());
         while let Some((agent, chain, standings, link)) = pending.pop() {
-            if !visited.insert((agent.name.clone(), link.limits.task.as_ref().map(|task| task.allowed.clone()))) {
+            let allowed = link.limits.task.as_ref().map(|task| task.allowed.clone());
+            if !visited.insert((agent.name.clone(), chain.leaf().id.clone(), allowed)) {
                 continue;
             }
             for id in self.candidates(&agent, &link.limits) {
@@ -162,7 +163,7 @@ impl Studio {
                 let callee = id.strip_prefix("agent:").and_then(|callee| self.project.sub_agent(callee).ok().flatten());
                 let Some(callee) = callee.filter(|callee| callee.is_local()) else { continue };
                 let existing = match directory.identity_of(&callee) {
-                    Some(identity) => self.live_child(&link.id, &identity.party.did).await,
+                    Some(identity) => self.live_child(&link.id, &identity.party.did, None).await,
                     None => Ok(None),
                 };
                 match existing {

@@ -7,21 +7,47 @@ use serde_json::{Value, json};
 
 use super::SignedReceipt;
 use super::receipts::BARE_PAYMENT;
-use crate::{Result, Studio, Topic, now};
+use crate::{Error, Result, Studio, Topic, now};
 
 const ARTIFACT_KIND: &str = "aroha.task-receipt";
+const USED_IN_ALL_AND_BY_RECIPIENT: &str = "SELECT
+    ifnull((SELECT spent + held FROM totals WHERE mandate_id = ?1), 0),
+    (SELECT ifnull(sum(amount), 0) FROM entrusted_payments AS sent JOIN payments ON payments.id = sent.payment_id
+        WHERE sent.mandate_id = ?1 AND ifnull(recipient, ?2) = ?2 AND state IN ('held', 'spent'))";
 
 impl Studio {
-    /// What a call must hold, under `payment_id`, to send `chain` away. A call that finds it all held already relies on
-    /// that earlier hold, so from here on no receipt for the earlier call can release it.
-    pub(crate) async fn begin_entrusting(&self, chain: &TrustedChain, payment_id: &str) -> Result<Usd> {
+    /// What a call must hold, under `payment_id`, to send `chain` to `recipient`. A call that finds it all held already
+    /// relies on that earlier hold, so from here on no receipt for the earlier call can release it.
+    pub(crate) async fn begin_entrusting(
+        &self,
+        chain: &TrustedChain,
+        recipient: &str,
+        payment_id: &str,
+    ) -> Result<Usd> {
+        let mandate = chain.leaf();
         loop {
-            let left = self.leaf_standing(chain).await?.left(chain.leaf());
-            let mut transaction = self.store.begin().await?;
+            let standing = self.leaf_standing(chain).await?;
+            let (left, mut transaction) = (standing.left(mandate), self.store.begin().await?);
+            let query = sqlx::query_as(USED_IN_ALL_AND_BY_RECIPIENT).bind(&mandate.id).bind(recipient);
+            let (used, used_by_recipient): (i64, i64) = query.fetch_one(&mut *transaction).await?;
+            if Usd::from_micros(used) != standing.spent + standing.held {
+                continue;
+            }
+            // The recipient counts against the cap only what it has spent itself.
+            if used > used_by_recipient {
+                let (cap, elsewhere) = (mandate.limits.cap(), Usd::from_micros(used - used_by_recipient));
+                return Err(Error::refused(format!(
+                    "this mandate would tell {recipient} that it may spend {cap}, but {elsewhere} of that is spent or held elsewhere; send it a mandate of its own ({left} is left to delegate)"
+                )));
+            }
+            if left > Usd::ZERO {
+                let insert = sqlx::query("INSERT OR IGNORE INTO entrusted_payments VALUES (?, ?, ?)").bind(&mandate.id);
+                insert.bind(payment_id).bind(recipient).execute(&mut *transaction).await?;
+            }
             let query = "SELECT payment_id, receipted FROM entrusted WHERE mandate_id = ? AND receipted IS NOT NULL";
             let receipted: Option<(String, i64)> =
-                sqlx::query_as(query).bind(&chain.leaf().id).fetch_optional(&mut *transaction).await?;
-            let replace = sqlx::query("REPLACE INTO entrusted VALUES (?, ?, NULL)").bind(&chain.leaf().id);
+                sqlx::query_as(query).bind(&mandate.id).fetch_optional(&mut *transaction).await?;
+            let replace = sqlx::query("REPLACE INTO entrusted VALUES (?, ?, NULL)").bind(&mandate.id);
             replace.bind(payment_id).execute(&mut *transaction).await?;
             transaction.commit().await?;
             match receipted {
@@ -29,6 +55,13 @@ impl Studio {
                 None => return Ok(left),
             }
         }
+    }
+
+    /// Notes what the call that holds `payment_id` has spent. `false` if a later call relies on that hold.
+    pub(crate) async fn end_entrusting(&self, chain: &TrustedChain, payment_id: &str, spent: Usd) -> Result<bool> {
+        let update = sqlx::query("UPDATE entrusted SET receipted = ? WHERE mandate_id = ? AND payment_id = ?");
+        let update = update.bind(spent.micros()).bind(&chain.leaf().id).bind(payment_id);
+        Ok(update.execute(self.store.writer()).await?.rows_affected() == 1)
     }
 
     /// Settles the hold of `request` if the chain's holder signed a receipt for it, and says what was spent.
@@ -52,9 +85,7 @@ impl Studio {
         let Some(spent) = receipt.transfer().filter(is_for_it).map(|transfer| transfer.amount_usd) else {
             return Ok(None);
         };
-        let update = sqlx::query("UPDATE entrusted SET receipted = ? WHERE mandate_id = ? AND payment_id = ?");
-        let update = update.bind(spent.micros()).bind(&mandate.id).bind(payment_id);
-        if update.execute(self.store.writer()).await?.rows_affected() == 0 {
+        if !self.end_entrusting(chain, payment_id, spent).await? {
             return Ok(None);
         }
         self.keep(payment_id, TransferKind::Payment, &SignedReceipt::new(&receipt, &mandate.grantee, &key)?).await?;

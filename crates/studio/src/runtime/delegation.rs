@@ -92,7 +92,8 @@ impl Turn {
     /// The live child that this callee already has, or else a new one, capped by the agent's file and never by its model.
     async fn child_for(&self, id: &str, grantee: &Did, callee: Option<&Arc<Agent>>) -> Result<TrustedChain> {
         let (studio, parent) = (self.scope.studio(), self.chain.leaf());
-        if let Some(child) = studio.live_child(&parent.id, grantee).await? {
+        let meant_for = (*grantee == self.did).then_some(id);
+        if let Some(child) = studio.live_child(&parent.id, grantee, meant_for).await? {
             return Ok(child);
         }
         let grant = studio.child_grant(&self.agent, parent, id, callee)?;
@@ -101,11 +102,11 @@ impl Turn {
             .await?
             .delegate(&self.chain, grantee.clone(), grant, now())
             .map_err(Error::refused)?;
-        studio.authority.record_first_child(&child, now()).await?;
+        studio.authority.record_first_child(&child, meant_for, now()).await?;
         studio.notices.changed(Topic::Mandates);
         // Another run may have signed one first, and then both use that.
         studio
-            .live_child(&parent.id, grantee)
+            .live_child(&parent.id, grantee, meant_for)
             .await?
             .ok_or_else(|| Error::failed("the new mandate could not be read back"))
     }
@@ -120,8 +121,13 @@ fn message_in(arguments: &Value) -> Result<&str> {
 impl Studio {
     /// `None` if `grantee` never had a child of this parent. If it had one that has ended, no agent may sign it a
     /// fresh budget: that would undo a revocation.
-    pub(crate) async fn live_child(&self, parent_id: &str, grantee: &Did) -> Result<Option<TrustedChain>> {
-        let mut children = self.authority.children_granted_to(parent_id, grantee).await?;
+    pub(crate) async fn live_child(
+        &self,
+        parent_id: &str,
+        grantee: &Did,
+        meant_for: Option<&str>,
+    ) -> Result<Option<TrustedChain>> {
+        let mut children = self.authority.children_granted_to(parent_id, grantee, meant_for).await?;
         // The child that a saga signs for one step is no budget to reuse, and its end is no revocation.
         children.retain(|child| child.origin != Origin::Received || child.standing.revoked);
         // What a person granted comes before what an agent did.

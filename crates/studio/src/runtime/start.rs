@@ -174,7 +174,7 @@ impl Studio {
     }
 }
 
-async fn call_remote(scope: &Scope, chain: &TrustedChain, call: Call) -> TurnResult {
+async fn call_remote(scope: &Scope, chain: &TrustedChain, mut call: Call) -> TurnResult {
     let exchange = |scope: Scope| async move {
         // A mandate that goes along passes the guard when its money is held.
         if call.chain.is_none() {
@@ -184,12 +184,11 @@ async fn call_remote(scope: &Scope, chain: &TrustedChain, call: Call) -> TurnRes
                 reaches_out: true,
                 ..Action::default()
             };
-            match scope
-                .pass(chain, json!({"message": call.body.message}), |arguments| Action { arguments, ..action.clone() })
-                .await
-            {
+            let offered = json!({"message": call.body.message});
+            match scope.pass(chain, offered.clone(), |arguments| Call::restate(&action, &offered, arguments)).await {
                 Gate::Closed(refusal) => return refusal,
-                Gate::Open(_, permit) => {
+                Gate::Open(approved, permit) => {
+                    call.say_as_approved(&approved);
                     if let Err(error) =
                         scope.studio().authority.settle(permit, Outcome::Done, Used::default(), now()).await
                     {

@@ -44,7 +44,7 @@ impl Studio {
                     Some(callee) => self.did_of(&callee).await?,
                     None => real.clone(),
                 };
-                for child in origin.authority.children_granted_to(&parent.id, &real).await?.into_iter().rev() {
+                for child in origin.authority.children_granted_to(&parent.id, &real, None).await?.into_iter().rev() {
                     // A saga's child for one step, which no run uses.
                     if child.origin == Origin::Received && !child.standing.revoked {
                         continue;

@@ -65,7 +65,7 @@ struct Ended {
 type Hold<'a> = (&'a str, Usd);
 
 impl Call {
-    pub async fn make(self, scope: &Scope) -> Finish {
+    pub async fn make(mut self, scope: &Scope) -> Finish {
         // The hold may wait for a person, so the request is signed only after it.
         let held = match self.chain.as_ref().filter(|_| !self.callee.shares_ledger) {
             None => None,
@@ -75,6 +75,9 @@ impl Call {
                 Err(error) => return Finish::refused(error),
             },
         };
+        if let Some((action, _)) = &held {
+            self.say_as_approved(action);
+        }
         let hold = held.as_ref().and_then(|(action, permit)| permit.payment_id().zip(action.amount()));
         let send = async { Ok(self.take_receipt(scope, hold, self.send(scope).await?).await) };
         let sent = match scope.studio().trial.as_ref().filter(|_| !self.callee.in_process) {
@@ -94,8 +97,30 @@ impl Call {
                 finish
             }
             (Some(_), Some(spent)) => Finish { spent_usd: (spent > Usd::ZERO).then_some(spent), ..finish },
-            (Some((action, permit)), None) => scope.settle(&action, permit, (finish, outcome), Duration::ZERO).await,
+            (Some((action, permit)), None) => {
+                let is_relied_on = outcome == Outcome::NotDone && !self.gives_up_hold(scope, permit.payment_id()).await;
+                let outcome = if is_relied_on { Outcome::Unknown } else { outcome };
+                scope.settle(&action, permit, (finish, outcome), Duration::ZERO).await
+            }
         }
+    }
+
+    /// The action for `arguments` that were offered as `offered`. A person may edit only the message in them.
+    pub fn restate(action: &Action, offered: &Value, arguments: Value) -> Action {
+        let is_understood = arguments["message"].is_string() && arguments["entrustTo"] == offered["entrustTo"];
+        let objection = (!is_understood).then(|| "only the text of \"message\" can be edited".to_owned());
+        Action { arguments, objection, ..action.clone() }
+    }
+
+    pub fn say_as_approved(&mut self, action: &Action) {
+        if let Some(message) = action.arguments["message"].as_str() {
+            self.body.message = message.to_owned();
+        }
+    }
+
+    async fn gives_up_hold(&self, scope: &Scope, payment_id: Option<&str>) -> bool {
+        let Some((chain, payment_id)) = self.chain.as_ref().zip(payment_id) else { return true };
+        scope.studio().end_entrusting(chain, payment_id, Usd::ZERO).await.unwrap_or(false)
     }
 
     async fn take_receipt(&self, scope: &Scope, hold: Option<Hold<'_>>, ended: Ended) -> Ended {
@@ -122,7 +147,8 @@ impl Call {
     /// We cannot see what the callee spends, so all that it could is held until its receipt or a person settles it.
     async fn hold_in_full(&self, scope: &Scope, chain: &TrustedChain) -> Result<Gate> {
         let payment_id = uuid::Uuid::now_v7().to_string();
-        let left = scope.studio().begin_entrusting(chain, &payment_id).await?;
+        let recipient = self.callee.did.as_ref().map_or_else(|| self.callee.endpoint.to_string(), Did::to_string);
+        let left = scope.studio().begin_entrusting(chain, &recipient, &payment_id).await?;
         let context = |key: &str| self.body.context.get(key).and_then(Value::as_str).map(str::to_owned);
         let action = Action {
             kind: ActionKind::Entrust,
@@ -134,8 +160,8 @@ impl Call {
             on_behalf_of: context("onBehalfOf"),
             ..Action::default()
         };
-        let arguments = json!({"entrustTo": self.callee.name, "message": self.body.message});
-        Ok(scope.pass(chain, arguments, |arguments| Action { arguments, ..action.clone() }).await)
+        let offered = json!({"entrustTo": self.callee.name, "message": self.body.message});
+        Ok(scope.pass(chain, offered.clone(), |arguments| Self::restate(&action, &offered, arguments)).await)
     }
 
     fn begin(&self, scope: &Scope, request: SentRequest, envelope: Envelope) -> Exchange<'_> {
