@@ -72,6 +72,14 @@ pub enum Price {
 }
 
 impl Action {
+    /// Charges `amount` for a tool whose own cost is not known. A person is still asked.
+    pub fn price_if_unmarked(&mut self, amount: Usd) {
+        if self.price == Price::Unmarked {
+            self.caution = Some(format!("{} is not marked in tools.json, so its cost is not capped", self.id));
+            self.price = Price::Amount(amount);
+        }
+    }
+
     pub fn amount(&self) -> Option<Usd> {
         match self.price {
             Price::Amount(amount) if amount > Usd::ZERO => Some(amount),

@@ -128,8 +128,8 @@ impl Weights {
 pub fn quoted_price(result: &Value) -> Result<Usd, String> {
     let stated = [&result["price"], &result["totalPrice"]].into_iter().find(|price| !price.is_null());
     let stated = stated.ok_or("it stated no price")?;
-    let (amount, currency) =
-        if stated.is_object() { (&stated["amount"], &stated["currency"]) } else { (stated, &result["currency"]) };
+    let amount = if stated.is_object() { &stated["amount"] } else { stated };
+    let currency = stated.get("currency").filter(|own| !own.is_null()).unwrap_or(&result["currency"]);
     if !currency.is_null() && !currency.as_str().is_some_and(|currency| currency.eq_ignore_ascii_case("USD")) {
         return Err(format!("its price is in {currency}, and the ledger counts only USD"));
     }
@@ -220,8 +220,8 @@ mod tests {
     fn free_is_the_best_price_and_none_is_no_quote() {
         assert_eq!(quoted_price(&json!({"price": 0, "totalPrice": 9})), Ok(Usd::ZERO));
         assert_eq!(quoted_price(&json!({"totalPrice": "1.5"})), Ok(Usd::from_micros(1_500_000)));
-        for result in [json!({}), json!({"price": -1}), json!({"price": "NaN"}), json!({"price": 1, "currency": "EUR"})]
-        {
+        let in_euros = [json!(1), json!({"amount": 1})].map(|price| json!({"price": price, "currency": "EUR"}));
+        for result in [json!({}), json!({"price": -1}), json!({"price": "NaN"})].into_iter().chain(in_euros) {
             assert!(quoted_price(&result).is_err(), "{result}");
         }
         let ranking = ranking(vec![quote("paid", 5.0, 1), quote("free", 0.0, 1)], Weights::default());

@@ -44,6 +44,20 @@ fn a_fork_pays_nothing_twice_whether_the_payment_came_before_its_edit_or_after()
 }
 
 #[test]
+fn a_fork_does_not_repeat_a_call_that_was_refused_and_then_retried() {
+    let notify = json!({"call": "till/notify", "with": {}});
+    let sandbox = Sandbox::scripted_till(json!([notify, {"call": "till/look", "with": {}}, notify]));
+    let running = sandbox.spawn(&["run", "clerk", "go", "--approvals", "wait"]);
+    for answer in ["reject", "approve"] {
+        sandbox.run(&["approvals", answer, text(&sandbox.approval_of("till/notify")["id"])]).ok();
+    }
+    let run = running.finish().ok();
+    let look = step(&sandbox, &run, "tool", "till/look");
+    fork(&sandbox, &run, &look, &["--result", "nothing", "--approvals", "approve"]);
+    assert_eq!(sandbox.calls_of("notify").len(), 1);
+}
+
+#[test]
 fn edited_arguments_pass_the_guard_like_any_call() {
     let (sandbox, chain, run) = look_pay_look();
     let pay = step(&sandbox, &run, "tool", "till/pay");

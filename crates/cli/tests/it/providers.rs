@@ -195,6 +195,20 @@ fn a_stranger_with_a_chain_pays_from_it_and_a_payment_id_that_covers_nothing_is_
 }
 
 #[test]
+fn a_callers_cap_holds_for_an_offer_whose_tool_is_not_marked() {
+    let (shop, guest) = (Shop::with_undo("till/pay"), Outsider(9));
+    shop.sandbox.write("tools.json", shop.sandbox.read("tools.json").replace("till/pay", "till/other"));
+    shop.sandbox.run(&["trust"]).ok();
+    shop.sandbox.run(&["identity", "trust", &guest.did(), "--human"]).ok();
+    let [small] =
+        ask_sdk("mandates.py", [guest.link(&Value::Null, text(&shop.server.ready["did"]), &["sell"], 39, 10)]);
+    let context = json!({"aroha": {"v": 1, "chain": [small["text"]]}});
+    let reserve = json!({"capability": "sell", "params": {"item": "tea"}, "context": context});
+    let [denied] = send(guest, [shop.message("Reserve", reserve)]);
+    assert!(text(&denied["message"]).contains("$40 is more than the $39 left"), "{denied}");
+}
+
+#[test]
 fn a_provider_killed_during_its_tool_says_that_the_outcome_is_unknown_and_keeps_the_money_held() {
     let shop = Shop::with_undo("till/stall");
     let token = shop.reserve();

@@ -335,6 +335,20 @@ fn tools_run_only_after_approval_use_earlier_results_and_are_compensated() {
 }
 
 #[test]
+fn a_price_that_is_changed_outside_while_a_saga_waits_is_not_believed() {
+    let trip = Trip::under(Sandbox::till(json!({})), &["--spend", "500"]);
+    let params = json!({"amount": 20, "for": "{{steps.flight.result.code}}"});
+    let deposit = json!({"name": "deposit", "execute": {"tool": "till/pay", "params": params}});
+    trip.define(|saga| (saga["steps"][1], saga["steps"][0]["approval"]) = (deposit, true.into()));
+    let saga = trip.run().exits(3);
+    trip.sandbox.write("tools.json", json!({"tools": {"till/pay": {"readOnly": true}}}));
+    trip.answer("approve");
+    assert!(trip.sandbox.calls_of("pay").is_empty());
+    assert!(trip.show(&saga).to_string().contains("trust"));
+    assert_eq!(trip.balance(), (0.0, 500.0));
+}
+
+#[test]
 fn a_bad_file_a_wrong_caller_and_a_rehearsal_send_nothing() {
     let trip = Trip::new();
     let rehearsal = trip.sandbox.run(&["saga", "rehearse", "trip", "--mandate", &trip.chain]).ok();

@@ -91,3 +91,17 @@ fn an_agent_cannot_sign_its_callee_a_fresh_budget_after_a_revocation() {
     assert!(text(&book()["message"]).contains("new mandate from a person"));
     assert_eq!(sandbox.balance(&trip), (180.0, 320.0));
 }
+
+#[test]
+fn a_nested_price_cannot_be_hidden_behind_an_argument_with_a_dot_in_its_name() {
+    let pay = |with| json!({"call": "till/pay", "with": with});
+    let sandbox = Sandbox::scripted_till(json!([
+        pay(json!({"order": {"total": 7}})),
+        pay(json!({"order.total": 1, "order": {"total": 5000}})),
+    ]));
+    sandbox.run(&["mcp", "mark", "till/pay", "--priced-by", "order.total"]).ok();
+    let chain = sandbox.issue("clerk", &["--spend", "100", "--allow", "till/pay"]);
+    let run = sandbox.run(&["run", "clerk", "go", "--mandate", &chain]).ok();
+    assert!(text(&run["message"]).contains("given twice"), "{run}");
+    assert_eq!((sandbox.calls_of("pay").len(), sandbox.balance(&chain)), (1, (7.0, 93.0)));
+}

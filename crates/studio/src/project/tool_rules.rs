@@ -107,9 +107,12 @@ fn read_amount(arguments: &Value, argument: &str, unit: PriceUnit, currency: &st
     if !currency.eq_ignore_ascii_case("USD") {
         return Err(format!("it is in {currency}, and the ledger counts only USD"));
     }
-    let given =
-        arguments.get(argument).or_else(|| argument.split('.').try_fold(arguments, |value, key| value.get(key)));
-    let typed = match given.ok_or_else(|| format!("the argument {argument} is missing"))? {
+    let (flat, nested) =
+        (arguments.get(argument), argument.split('.').try_fold(arguments, |value, key| value.get(key)));
+    if flat.zip(nested).is_some_and(|(flat, nested)| flat != nested) {
+        return Err(format!("the argument {argument} is given twice, with different values"));
+    }
+    let typed = match flat.or(nested).ok_or_else(|| format!("the argument {argument} is missing"))? {
         Value::Number(number) => Typed::Number(number.clone()),
         // Only text that every tool reads the same way: "1,200" could be a thousand times what we held.
         Value::String(text) => {

@@ -102,10 +102,7 @@ impl Effects {
             let is_ours = inside().any(|step| {
                 step.kind == "delegation" && recorded.children(Some(step.span)).any(|step| step.kind == "agent")
             });
-            let may_have_run = call
-                .finish
-                .as_ref()
-                .is_none_or(|finish| !finish.reused && (finish.error.is_none() || finish.uncertain));
+            let may_have_run = call.finish.as_ref().is_none_or(|finish| !finish.reused && finish.may_have_run());
             let agent = recorded.lineage(call.span).find(|step| step.kind == "agent");
             if let (Some(agent), Ok(arguments), true) =
                 (agent, serde_json::from_str(&call.arguments), was_allowed && may_have_run && !is_ours)
@@ -122,6 +119,7 @@ fn result_of(call: &RecordedStep) -> Finish {
         Some(finish) => Finish { reused: true, spent_usd: None, held_usd: None, ..finish.clone() },
         None => Finish {
             reused: true,
+            uncertain: true,
             ..Finish::failed("the original run ended during this call, so whether it took effect is not known")
         },
     }

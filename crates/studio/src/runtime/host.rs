@@ -196,7 +196,9 @@ impl Host for Prepared {
         let finish = match (replayed, call.object()) {
             (Some(Replayed::Result(finish)), _) => {
                 // It has stood in for one call, and must not for a second.
-                scope.run.effects.take(&turn.agent.name, &call.tool, &call.arguments);
+                if finish.may_have_run() {
+                    scope.run.effects.take(&turn.agent.name, &call.tool, &call.arguments);
+                }
                 *finish
             }
             (Some(Replayed::Edited(text)), _) => Finish { reused: true, ..Finish::with(text) },

@@ -172,6 +172,10 @@ pub enum RunStatus {
 }
 
 impl Finish {
+    pub(super) fn may_have_run(&self) -> bool {
+        self.error.is_none() || self.uncertain
+    }
+
     pub fn with(output: impl Into<String>) -> Self {
         Self { output: output.into(), ..Self::default() }
     }

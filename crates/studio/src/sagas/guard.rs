@@ -38,10 +38,7 @@ impl Studio {
         match (&action.price, step.amount) {
             (Price::Amount(price), Some(most)) => action.objection = above(*price, most),
             (Price::Free, Some(amount)) => action.price = Price::Amount(amount),
-            (Price::Unmarked, Some(amount)) => {
-                action.caution = Some(format!("{} is not marked in tools.json, so its cost is not capped", action.id));
-                action.price = Price::Amount(amount);
-            }
+            (Price::Unmarked, Some(amount)) => action.price_if_unmarked(amount),
             _ => {}
         }
         let blocks =
@@ -77,6 +74,10 @@ pub(super) fn ruling(answer: &GuardAnswer, action: &Action) -> Ruling {
 impl Executor {
     pub(super) async fn hold(&self, command: &Command) -> Attempt<Report> {
         let (studio, chain) = (&self.context.studio, self.context.chain.as_ref().map_err(Error::clone)?);
+        // Its tool's price and rules may have been changed outside the Studio since the saga began.
+        if let Target::Tool { call, .. } = &self.step(command).target {
+            studio.require_tool_trust(&[&call.action]).await?;
+        }
         let (provider, params) = (command.record.provider.as_ref(), params_of(command)?.clone());
         let action = studio.saga_action(chain, self.step(command), provider, params);
         let action = Action { run_id: Some(self.id.clone()), ..action };

@@ -30,6 +30,9 @@ impl Deal {
         if promise.is_own_saga {
             action.caution = self.studio.declared_action(&self.agent, &action.id, action.arguments.clone()).caution;
         }
+        if promise.chain_is_callers && !is_covered {
+            action.price_if_unmarked(promise.price);
+        }
         if !matches!(action.price, Price::Free | Price::Amount(_)) {
             return action;
         }
