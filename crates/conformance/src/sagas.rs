@@ -20,7 +20,6 @@ const BRIEF_HOLD: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// For clocks that differ a little.
 const MARGIN: Duration = Duration::from_millis(500);
-const ONE_CENT_MICROS: i64 = 10_000;
 
 /// An id and a title.
 type Named = (&'static str, &'static str);
@@ -160,7 +159,7 @@ impl Checker<'_> {
             return Ok(Finding::skip("that capability is free, so no budget is too small; name one with a price"));
         }
         // The server names the price, so it must not be able to raise what is signed above what the user allowed.
-        let short = price.map_or(0, |price| (price.micros() - ONE_CENT_MICROS).max(0));
+        let short = price.map_or(0, |price| (price.micros() - Usd::CENT.micros()).max(0));
         let budget = Usd::from_micros(short).min(booking.budget.unwrap_or_default());
         let chain = self.mandate_for(budget).await?;
         let deal = Deal::new(booking, Some(&chain));

@@ -40,6 +40,7 @@ pub enum AmountError {
 
 impl Usd {
     pub const ZERO: Self = Self(0);
+    pub const CENT: Self = Self(10_000);
     /// The most that every SDK can count exactly.
     pub const MAX: Self = Self((1 << 53) - 1);
 

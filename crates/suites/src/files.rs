@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use studio::project::{Problem, files};
+use studio::project::{FileSource, Problem, files};
 use studio::{Result, Studio, Topic};
 use ts_rs::TS;
 
@@ -25,10 +25,8 @@ pub struct SuiteSummary {
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct SuiteSource {
     pub name: String,
-    pub path: String,
-    pub text: String,
-    /// Given back when saving, so that an edit made outside is never overwritten.
-    pub revision: String,
+    #[serde(flatten)]
+    pub file: FileSource,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -66,8 +64,7 @@ pub fn list_suites(studio: &Studio) -> Result<Vec<SuiteSummary>> {
 }
 
 pub fn read_suite(studio: &Studio, name: &str) -> Result<SuiteSource> {
-    let path = path_of(studio, name)?;
-    Ok(source(name, &path, files::read_required(&path)?))
+    Ok(SuiteSource { name: name.to_owned(), file: FileSource::read(studio.project_root(), &path_of(studio, name)?)? })
 }
 
 /// Reads the text as if it were that suite's, tables and all. It runs nothing.
@@ -102,7 +99,10 @@ pub fn save_suite(studio: &Studio, name: &str, text: &str, base: Option<&str>) -
     files::save(&path, text, base)?;
     write_schema(studio.project_root())?;
     studio.announce(Topic::Project);
-    Ok(source(name.trim(), &path, text.to_owned()))
+    Ok(SuiteSource {
+        name: name.trim().to_owned(),
+        file: FileSource::new(studio.project_root(), &path, text.to_owned()),
+    })
 }
 
 /// Its tables and recordings stay.
@@ -129,8 +129,4 @@ pub fn write_schema(project: &Path) -> Result<()> {
         return Ok(());
     }
     files::write_atomically(&path, text.as_bytes())
-}
-
-fn source(name: &str, path: &Path, text: String) -> SuiteSource {
-    SuiteSource { name: name.to_owned(), path: path.display().to_string(), revision: files::revision(&text), text }
 }

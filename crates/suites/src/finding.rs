@@ -1,9 +1,10 @@
 //! Which files are suites, and the names that the window, reports and history know them by.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use studio::project::suggestion;
+use studio::project::files::has_extension;
+use studio::project::{path_within, suggestion};
 use studio::{Error, Result, Studio};
 
 const FOLDER: &str = "tests";
@@ -20,10 +21,9 @@ pub(crate) struct Place {
 impl Place {
     pub fn of(studio: &Studio, path: &Path) -> Self {
         let (root, path) = (studio.project_root(), path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        let slashed = |path: &Path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-        let shown = slashed(path.strip_prefix(root).unwrap_or(&path));
-        let tests = root.join(FOLDER).canonicalize().ok();
-        let within = tests.and_then(|tests| path.strip_prefix(tests).ok().map(slashed));
+        let shown = path_within(root, &path);
+        let tests = root.join(FOLDER).canonicalize().ok().filter(|tests| path.starts_with(tests));
+        let within = tests.map(|tests| path_within(&tests, &path));
         let name = within.as_deref().and_then(|within| within.strip_suffix(".yaml")).unwrap_or(&shown).to_owned();
         Self { name, shown, folder: path.parent().unwrap_or(&path).to_owned() }
     }
@@ -91,15 +91,11 @@ fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
             // The listing says what is a plain file, which spares a look at each of thousands of recordings.
             if !entry.file_type().is_ok_and(|kind| kind.is_file()) && path.is_dir() {
                 unread.push(path);
-            } else if is_yaml(&path) && path.is_file() {
+            } else if has_extension(&path, "yaml") && path.is_file() {
                 paths.push(path);
             }
         }
     }
     paths.sort();
     Ok(paths)
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|ours| found.eq_ignore_ascii_case(ours)))
 }

@@ -65,7 +65,7 @@ fn suite_for(studio: &Studio, agent: &str) -> (String, Vec<String>) {
         Err(_) => Some((name, Vec::new())),
         Ok(source) => {
             let suite =
-                check_suite(studio, &name, &source.text).ok()?.suite.filter(|suite| suite.columns == [agent])?;
+                check_suite(studio, &name, &source.file.text).ok()?.suite.filter(|suite| suite.columns == [agent])?;
             Some((name, suite.cases))
         }
     };
@@ -92,6 +92,8 @@ impl Draft {
             .collect();
         let parse =
             |text: &Value| text.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok()).unwrap_or_default();
+        let is_scripted =
+            of_type("model_call").next().is_some() && of_type("model_call").all(|call| call["provider"] == "scripted");
         let (mut expect, mut results) = (Vec::new(), Vec::new());
         for event in &events {
             let finish = finishes.get(&event["span"].as_u64());
@@ -105,9 +107,13 @@ impl Draft {
                         });
                     let (tool, arguments) = (&event["tool"], edit.unwrap_or_else(|| parse(&event["arguments"])));
                     let handover = inside("delegation").next();
+                    // A script may repeat a result to the letter, spaces and all.
                     let result = serde_json::from_str(&finish.output)
                         .ok()
-                        .filter(|json: &Value| json.is_object() || json.is_array());
+                        .filter(|json: &Value| json.is_object() || json.is_array())
+                        .filter(|json| {
+                            !is_scripted || serde_json::to_string(json).is_ok_and(|text| text == finish.output)
+                        });
                     let result = result.unwrap_or_else(|| finish.output.as_str().into());
                     if event["reported"] != true && handover.is_none_or(|handover| handover["enforced"] != true) {
                         let stub = match &finish.error {
@@ -141,8 +147,6 @@ impl Draft {
                 _ => {}
             }
         }
-        let is_scripted =
-            of_type("model_call").next().is_some() && of_type("model_call").all(|call| call["provider"] == "scripted");
         // Only a receipt says what a remote agent spent.
         if run.summary.spent_usd > Usd::ZERO || !of_type("delegation").any(|call| call["parent"].is_null()) {
             expect.push(json!({"spentUsd": run.summary.spent_usd}));
@@ -169,6 +173,8 @@ impl Draft {
         lines.extend((!self.stubs.is_empty()).then(|| "  stubs:".to_owned()));
         for (tool, stubs) in self.stubs {
             let mut stubs = without_repeats(stubs);
+            // A stub also answers calls that have further arguments, so the most particular go first.
+            stubs.sort_by_key(|stub| std::cmp::Reverse(stub["when"].as_object().map_or(0, |when| when.len())));
             // The last answers whatever is asked, since a model may word its arguments otherwise next time.
             stubs.last_mut().and_then(Value::as_object_mut).and_then(|stub| stub.shift_remove("when"));
             lines.push(format!("    {}:", flow(&tool.into())));

@@ -19,7 +19,7 @@ pub use endpoint::{Endpoint, EndpointError};
 pub use exposure::{Exposure, HostName, HostNameError};
 pub use identity::{KeyResolver, MemoryNonces, NonceStore, NonceStoreError, SelfCertifyingOnly, Signer};
 pub use listener::ServerHandle;
-pub use net::NetError;
+pub use net::{NetError, root_cause};
 pub use server::{
     Agent, AgentServer, Answering, Doorway, Events, FunctionAgent, Inbound, Refusal, RunUpdate, ServerAuth, Visit,
 };

@@ -162,7 +162,8 @@ impl From<reqwest::Error> for NetError {
     }
 }
 
-fn root_cause(error: &(dyn Error + 'static)) -> String {
+/// The innermost error says what happened, and leaves out the URL, which may hold a secret.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
 }
 

@@ -42,12 +42,6 @@ reputationScore: number | null, publishedBy: string | null, registeredAt: number
  */
 capabilities: Array<string>, };
 
-export type AgentSource = { path: string, text: string, 
-/**
- * Given back when saving, so that an edit made outside is never overwritten.
- */
-revision: string, };
-
 /**
  * A broken file is listed too, with its first error and no manifest.
  */
@@ -337,6 +331,12 @@ line: number, column: number, message: string,
  * The file can still be used.
  */
 warning: boolean, };
+
+export type FileSource = { path: string, pathInProject: string, text: string, 
+/**
+ * Given back when saving, so that an edit made outside is never overwritten.
+ */
+revision: string, };
 
 /**
  * What a tool's form would send.
@@ -814,6 +814,8 @@ to: string, terms: Terms,
  */
 jwt?: boolean, };
 
+export type MandateFilter = { "under": string } | { "heldBy": string } | { "search": string } | "granted";
+
 export type MandateKind = "spending" | "task" | "hybrid";
 
 /**
@@ -827,22 +829,7 @@ export type MandateProposal = {
  */
 to: string, terms: Terms, sentence: string, };
 
-/**
- * Of `under`, `holder`, `search` and `granted`, only the first that is given counts.
- */
-export type MandateSelection = { 
-/**
- * Only the mandate with this id, and its descendants.
- */
-under?: string, holder?: string, 
-/**
- * Only those whose holder's name has one of these words, or whose id or holder's DID starts with one.
- */
-search?: string, 
-/**
- * Only those that someone here chose to give.
- */
-granted?: boolean, 
+export type MandateSelection = { only?: MandateFilter, 
 /**
  * Those in force that someone chose to give are taken first, and newer ones before older.
  */
@@ -1704,12 +1691,6 @@ state: SagaState, error: string | null, undone: Array<string>,
  */
 stays: Array<string>, needsPerson: Array<string>, spentUsd: Usd, heldUsd: Usd, };
 
-export type SagaSource = { path: string, text: string, 
-/**
- * Given back when saving, so that an edit made outside is never overwritten.
- */
-revision: string, };
-
 export type SagaState = "PENDING" | "RESERVING" | "APPROVING" | "COMMITTING" | "COMMITTED" | "COMPENSATING" | "FAILED";
 
 export type SagaStep = { state: SagaStepState, provider: Party | null, 
@@ -1873,7 +1854,7 @@ live: Array<string>, };
 
 export type SuitePlan = { name: string, cases: Array<string>, columns: Array<string>, };
 
-export type SuiteSource = { name: string, path: string, text: string, 
+export type SuiteSource = { name: string, path: string, pathInProject: string, text: string, 
 /**
  * Given back when saving, so that an edit made outside is never overwritten.
  */
@@ -2347,11 +2328,11 @@ export type Commands = {
   encrypt_payload: { args: { who: string, json: string, }; result: string };
   decrypt_payload: { args: { who: string, json: string, }; result: string };
   project: { args: Record<symbol, never>; result: ProjectOverview };
-  agent_source: { args: { name: string, }; result: AgentSource };
+  agent_source: { args: { name: string, }; result: FileSource };
   check_agent: { args: { text: string, }; result: AgentCheck };
-  save_agent: { args: { name: string, text: string, revision?: string | null, }; result: AgentSource };
+  save_agent: { args: { name: string, text: string, revision?: string | null, }; result: FileSource };
   agent_templates: { args: Record<symbol, never>; result: Array<AgentTemplate> };
-  add_agent_from_template: { args: { name: string, template: string, }; result: AgentSource };
+  add_agent_from_template: { args: { name: string, template: string, }; result: FileSource };
   delete_agent: { args: { name: string, }; result: null };
   make_agent_identity: { args: { name: string, }; result: AgentIdentity | null };
   mark_tool: { args: { id: string, rule?: ToolRule | null, }; result: null };
@@ -2390,9 +2371,9 @@ export type Commands = {
   count_approvals: { args: Record<symbol, never>; result: number };
   answer_approval: { args: { id: string, answer: ApprovalAnswer, }; result: null };
   saga_files: { args: Record<symbol, never>; result: Array<SagaFileSummary> };
-  saga_source: { args: { name: string, }; result: SagaSource };
+  saga_source: { args: { name: string, }; result: FileSource };
   check_saga: { args: { text: string, }; result: SagaCheck };
-  save_saga: { args: { name: string, text: string, revision?: string | null, }; result: SagaSource };
+  save_saga: { args: { name: string, text: string, revision?: string | null, }; result: FileSource };
   delete_saga: { args: { name: string, }; result: null };
   rehearse_saga: { args: { request: SagaRequest, }; result: SagaRehearsal };
   start_saga: { args: { request: SagaRequest, }; result: string };
@@ -2468,8 +2449,8 @@ export type Commands = {
   fill_tool_form: { args: { tool: string, input: ToolFormInput, }; result: FilledForm };
   call_tool: { args: { call: HandCall, }; result: HandCallResult };
   mcp_client_config: { args: { offering: McpOffering, client: McpClient, }; result: McpClientConfig };
-  skill_source: { args: { name: string, }; result: AgentSource };
-  save_skill: { args: { name: string, text: string, revision?: string | null, }; result: AgentSource };
+  skill_source: { args: { name: string, }; result: FileSource };
+  save_skill: { args: { name: string, text: string, revision?: string | null, }; result: FileSource };
   delete_skill: { args: { name: string, }; result: null };
   plan_export: { args: { request: ExportRequest, }; result: Generated };
   export_agent: { args: { request: ExportRequest, folder: string, overwrite: boolean, }; result: Generated };

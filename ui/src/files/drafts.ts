@@ -1,7 +1,6 @@
 import { useEffect, useSyncExternalStore } from "react";
-import { type AgentSource, act, queryClient, useAction, useQueryOf } from "../api";
+import { act, type FileSource, queryClient, useAction, useQueryOf } from "../api";
 import { createStore, useStore } from "../shell";
-import { useWorkspace } from "../workspace/current";
 
 type FileKind = "agent" | "saga" | "suite" | "skill";
 export type FileText = ReturnType<typeof useFileText>;
@@ -40,11 +39,10 @@ export async function saveDrafts(kind: FileKind, project: string, names?: string
 export function useFileText(kind: FileKind, project: string, name: string) {
   const source = useQueryOf(`${kind}_source`, { name }, ["project"]);
   const file = source.error ? undefined : source.data;
-  const root = useWorkspace().data?.projectPath;
   useStore(drafts);
   const current = () => draftsIn(project).get(name);
   const draft = current();
-  const keep = (text: string, base: string | null, onDisk?: AgentSource) =>
+  const keep = (text: string, base: string | null, onDisk?: FileSource) =>
     setDraft(project, name, text === onDisk?.text ? undefined : { text, base });
 
   const isOnDisk = draft !== undefined && draft.text === file?.text && !source.isFetching;
@@ -66,7 +64,7 @@ export function useFileText(kind: FileKind, project: string, name: string) {
     kind,
     name,
     /** From the project's folder. */
-    path: source.data?.path.replace(`${root}/`, "") ?? name,
+    path: source.data?.pathInProject ?? name,
     text: draft?.text ?? file?.text,
     dirty: draft !== undefined,
     readError: source.error,

@@ -80,7 +80,7 @@ impl CallError {
 
     pub(super) fn of_transport(error: &DynamicTransportError, log: &ServerLog) -> Self {
         use StreamableHttpError as Http;
-        let describe = |error: &(dyn std::error::Error + 'static)| log.clean(&crate::root_cause(error).to_string());
+        let describe = |error: &(dyn std::error::Error + 'static)| log.clean(&transport::root_cause(error));
         match error.error.downcast_ref::<Http<reqwest::Error>>() {
             Some(Http::Client(error)) if error.is_connect() => Self::NotRun(McpError::Unreachable(describe(error))),
             Some(Http::AuthRequired(_) | Http::InsufficientScope(_)) => Self::NotRun(McpError::Unauthorized),

@@ -40,7 +40,7 @@ fn in_ascii(json: &str) -> String {
     json.encode_utf16().map(written).collect()
 }
 
-pub(super) struct Mask(Vec<SecretString>);
+pub struct Mask(Vec<SecretString>);
 
 impl Mask {
     /// Also covers the forms in which a server is likely to repeat a secret: a line of it, the token without its

@@ -28,7 +28,7 @@ pub use environment::ChildEnvironment;
 pub use error::{CallError, McpError};
 pub use form::{FormError, ToolField, ToolFieldKind, ToolForm, ToolFormInput, ToolFormVariant};
 pub use import::{ImportError, Imported, ImportedSecret, import_config, labels_a_secret};
-pub use mask::looks_secret;
+pub use mask::{Mask, looks_secret};
 pub use oauth::TokenStore;
 pub use references::{Piece, Reference, pieces};
 pub(crate) use schema::follow_references;

@@ -113,7 +113,7 @@ impl Diagnosis<'_> {
 
     fn explain_network(&self, error: &reqwest::Error) -> ModelError {
         if error.is_connect() {
-            ModelError::Unreachable { server: self.server.to_owned(), cause: crate::root_cause(error).to_string() }
+            ModelError::Unreachable { server: self.server.to_owned(), cause: transport::root_cause(error) }
         } else {
             ModelError::Cut
         }

@@ -76,8 +76,8 @@ impl Test {
             let case = suites::propose_case(studio, id).await?;
             let suite = self.suites.first().map_or(case.suite, |reference| suites::suite_named(studio, reference));
             let saved = suites::add_case(studio, &suite, &case.agent, &case.yaml)?;
-            let added = serde_json::json!({"path": saved.path, "case": case.yaml});
-            return output.show(&added, |_| plain(format!("Added to {}:\n\n{}", saved.path, case.yaml)));
+            let added = serde_json::json!({"path": saved.file.path, "case": case.yaml});
+            return output.show(&added, |_| plain(format!("Added to {}:\n\n{}", saved.file.path, case.yaml)));
         }
         let run = self.perform(studio).await?;
         let mut traces = String::new();

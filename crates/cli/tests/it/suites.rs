@@ -124,6 +124,16 @@ fn a_run_becomes_a_case_that_passes_until_the_agent_changes() {
 }
 
 #[test]
+fn a_proposed_stub_does_not_answer_a_call_with_further_arguments() {
+    let pay = |with| json!({"call": "till/pay", "with": with});
+    let sandbox = Sandbox::scripted_till(json!([pay(json!({"amount": 1})), pay(json!({"amount": 1, "tip": 2}))]));
+    let chain = sandbox.issue("clerk", &["--spend", "5", "--allow", "till/pay"]);
+    let run = sandbox.run(&["run", "clerk", "go", "--mandate", &chain]).ok();
+    sandbox.run(&["test", "--from-run", text(&run["runId"])]).ok();
+    assert_eq!(sandbox.run(&["test"]).ok()["passed"], 1);
+}
+
+#[test]
 fn a_models_run_becomes_a_case_that_allows_other_words_and_calls_no_tool() {
     let mut sandbox = Sandbox::till(json!({"provider": "openai", "model": "gpt-4o"}));
     let notify = || Turn::Call(vec![("notify", json!({"ticket": "T-4471"}))]);

@@ -128,6 +128,27 @@ fn a_secret_written_in_the_file_is_pointed_out_and_not_shown() {
 }
 
 #[test]
+fn a_secret_in_a_mistyped_entry_is_not_repeated() {
+    let sandbox = Sandbox::scripted_till(json!([{"say": "done"}]));
+    let server = json!({"command": "true", "args": format!("--token {TOKEN}")});
+    sandbox.write("mcp.json", json!({"mcpServers": {"till": server}}));
+    let listed = sandbox.run(&["mcp", "list"]).ok().to_string();
+    assert!(listed.contains("this should be a sequence") && !listed.contains(TOKEN), "{listed}");
+    sandbox.run(&["run", "clerk", "go"]).ok();
+    assert!(!is_written_under(&sandbox.data(), TOKEN));
+}
+
+#[test]
+fn marks_that_are_made_at_once_are_all_kept() {
+    let sandbox = Sandbox::till(json!({}));
+    let tools: Vec<_> = (0..8).map(|number| format!("till/tool{number}")).collect();
+    let marking: Vec<_> = tools.iter().map(|tool| sandbox.spawn(&["mcp", "mark", tool, "--usd", "1"])).collect();
+    marking.into_iter().for_each(|command| drop(command.finish().ok()));
+    let rules = sandbox.read("tools.json");
+    assert!(tools.iter().all(|tool| rules.contains(tool)), "{rules}");
+}
+
+#[test]
 fn a_server_is_browsed_without_a_keychain() {
     let (sandbox, http) = (Sandbox::new(), python_over_http("http"));
     sandbox.write("mcp.json", json!({"mcpServers": {"weather": {"url": http.url()}}}));

@@ -1,14 +1,14 @@
 use studio::identity::AgentIdentity;
-use studio::project::{AgentCheck, AgentSource, AgentTemplate, ProjectOverview, ToolRule, TrustItem};
+use studio::project::{AgentCheck, AgentTemplate, FileSource, ProjectOverview, ToolRule, TrustItem};
 
 commands! { |_, studio|
     project() -> ProjectOverview => studio.project_overview().await;
-    agent_source(name: String) -> AgentSource => studio.agent_source(&name);
+    agent_source(name: String) -> FileSource => studio.agent_source(&name);
     check_agent(text: String) -> AgentCheck => Ok(studio.check_agent(&text));
-    save_agent(name: String, text: String, revision: Option<String>) -> AgentSource =>
+    save_agent(name: String, text: String, revision: Option<String>) -> FileSource =>
         studio.save_agent(&name, &text, revision.as_deref()).await;
     agent_templates() -> Vec<AgentTemplate> => Ok(studio.agent_templates());
-    add_agent_from_template(name: String, template: String) -> AgentSource =>
+    add_agent_from_template(name: String, template: String) -> FileSource =>
         studio.add_agent_from_template(&name, &template).await;
     delete_agent(name: String) -> () => studio.delete_agent(&name);
     make_agent_identity(name: String) -> Option<AgentIdentity> => studio.make_agent_identity(&name).await;

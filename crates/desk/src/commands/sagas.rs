@@ -1,12 +1,11 @@
-use studio::sagas::{
-    Rehearsal, SagaCheck, SagaDetail, SagaFileSummary, SagaRequest, SagaResolution, SagaSource, SagaSummary,
-};
+use studio::project::FileSource;
+use studio::sagas::{Rehearsal, SagaCheck, SagaDetail, SagaFileSummary, SagaRequest, SagaResolution, SagaSummary};
 
 commands! { |_, studio|
     saga_files() -> Vec<SagaFileSummary> => Ok(studio.saga_files());
-    saga_source(name: String) -> SagaSource => studio.saga_source(&name);
+    saga_source(name: String) -> FileSource => studio.saga_source(&name);
     check_saga(text: String) -> SagaCheck => Ok(studio.check_saga(&text));
-    save_saga(name: String, text: String, revision: Option<String>) -> SagaSource =>
+    save_saga(name: String, text: String, revision: Option<String>) -> FileSource =>
         studio.save_saga(&name, &text, revision.as_deref());
     delete_saga(name: String) -> () => studio.delete_saga(&name);
 

@@ -24,7 +24,7 @@ async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> 
 /// With a `revision`, only if the file still has it.
 fn delete(studio: &Studio, name: &str, revision: Option<&str>) -> Result<()> {
     if let Some(revision) = revision
-        && suites::read_suite(studio, name)?.revision != revision
+        && suites::read_suite(studio, name)?.file.revision != revision
     {
         return Err(Code::Conflict.because(format!("the suite {name} has been changed since")));
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use agents::mcp::{McpContent, McpPromptMessage, ToolFormInput};
 use studio::mcp::{ClientConfig, ImportReview, McpClient, Offering, ServerCatalog, ServerView, open_in_browser};
-use studio::project::AgentSource;
+use studio::project::FileSource;
 use studio::runtime::{FilledForm, HandCall, HandCallResult};
 
 commands! { |_, studio|
@@ -28,8 +28,8 @@ commands! { |_, studio|
     mcp_client_config(offering: Offering, client: McpClient) -> ClientConfig =>
         studio.client_config(offering, client, &crate::program_beside_this("studioctl")?).await;
 
-    skill_source(name: String) -> AgentSource => studio.skill_source(&name);
-    save_skill(name: String, text: String, revision: Option<String>) -> AgentSource =>
+    skill_source(name: String) -> FileSource => studio.skill_source(&name);
+    save_skill(name: String, text: String, revision: Option<String>) -> FileSource =>
         studio.save_skill(&name, &text, revision.as_deref());
     delete_skill(name: String) -> () => studio.delete_skill(&name);
 }

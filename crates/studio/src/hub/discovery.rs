@@ -9,7 +9,7 @@ use transport::net::one_line;
 use ts_rs::TS;
 
 use super::Registry;
-use crate::project::AgentSource;
+use crate::project::FileSource;
 use crate::{Error, Result, Studio};
 
 /// A stranger's name for their agent goes into a file, and from there to a model.
@@ -60,7 +60,7 @@ impl Registry {
     }
 
     /// Lets the project agent `parent` call this one, once its manifest has been checked.
-    pub async fn add_as_sub_agent(&self, did: &str, parent: &str) -> Result<AgentSource> {
+    pub async fn add_as_sub_agent(&self, did: &str, parent: &str) -> Result<FileSource> {
         let ResolvedAgent { record, manifest, .. } = self.resolve_agent(did).await?;
         let title = manifest["name"].as_str().map(|name| one_line(name).chars().take(LONGEST_TITLE).collect());
         self.studio.add_sub_agent(parent, &record.did, title).await

@@ -16,7 +16,7 @@ use protocol::mandate::{Chain, Pasted};
 pub use forest::{MandateDetail, MandateState, MandateView};
 pub use inspect::Inspection;
 pub use issue::{DraftPreview, Grantable, Issued, MandateDraft};
-pub use selection::MandateSelection;
+pub use selection::{MandateFilter, MandateSelection};
 pub use templates::{MandateTemplate, TemplateFile};
 pub use verify::{Verification, VerifyOptions};
 pub use what_if::{GuardAnswer, Question};

@@ -10,34 +10,39 @@ use ts_rs::TS;
 use super::{MandateView, SHORTEST_PREFIX};
 use crate::{Result, Studio, now};
 
-/// Of `under`, `holder`, `search` and `granted`, only the first that is given counts.
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct MandateSelection {
-    /// Only the mandate with this id, and its descendants.
-    pub under: Option<String>,
-    pub holder: Option<String>,
-    /// Only those whose holder's name has one of these words, or whose id or holder's DID starts with one.
-    pub search: Option<String>,
-    /// Only those that someone here chose to give.
-    pub granted: Option<bool>,
+    pub only: Option<MandateFilter>,
     /// Those in force that someone chose to give are taken first, and newer ones before older.
     pub limit: u32,
     /// The id of one more, such as the one that the user has chosen.
     pub including: Option<String>,
 }
 
+#[derive(Clone, Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum MandateFilter {
+    /// The mandate with this id, and its descendants.
+    Under(String),
+    HeldBy(String),
+    /// Those whose holder's name has one of these words, or whose id or holder's DID starts with one.
+    Search(String),
+    /// Those that someone here chose to give.
+    Granted,
+}
+
 impl Studio {
     /// With all their ancestors, and parents before their children.
     pub async fn select_mandates(&self, selection: MandateSelection) -> Result<Vec<MandateView>> {
         let foremost = async |among: Among<'_>| self.authority.foremost_mandates(among, selection.limit, now()).await;
-        let mut ids = match (&selection.under, &selection.holder, &selection.search) {
-            (Some(id), ..) => foremost(Among::Under(id)).await?,
-            (_, Some(holder), _) => foremost(Among::HeldBy(holder.parse().ok().as_slice())).await?,
-            (_, _, Some(text)) => self.search_mandates(text, selection.limit).await?,
-            _ if selection.granted == Some(true) => foremost(Among::Granted).await?,
-            _ => foremost(Among::All).await?,
+        let mut ids = match &selection.only {
+            Some(MandateFilter::Under(id)) => foremost(Among::Under(id)).await?,
+            Some(MandateFilter::HeldBy(holder)) => foremost(Among::HeldBy(holder.parse().ok().as_slice())).await?,
+            Some(MandateFilter::Search(text)) => self.search_mandates(text, selection.limit).await?,
+            Some(MandateFilter::Granted) => foremost(Among::Granted).await?,
+            None => foremost(Among::All).await?,
         };
         ids.extend(selection.including.clone());
         self.view_forest(&self.authority.mandates_with_ancestors(&ids).await?).await

@@ -102,6 +102,9 @@ impl Studio {
                 self.set_secret(&self.server_secret(&secret), value.clone()).await?;
             }
             self.write_server(name, Some(config)).await?;
+            if pasted(config).next().is_some() {
+                self.renew_credentials(name).await?;
+            }
             let subject = format!("server {name}");
             let is_reviewed =
                 |text: &str| serde_json::from_str::<ServerConfig>(text).is_ok_and(|found| found == *config);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::starter::{ECHO, TRAVEL};
-use super::{Agent, AgentSource, SERVERS, TOOL_RULES, files};
+use super::{Agent, FileSource, SERVERS, TOOL_RULES, files};
 use crate::{Code, Error, Result, Studio};
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -59,7 +59,7 @@ impl Studio {
 
     /// Writes the agent, and whichever of its sub-agents, servers and tool rules the project lacks, and trusts what it
     /// wrote. It replaces nothing.
-    pub async fn add_agent_from_template(&self, name: &str, template_name: &str) -> Result<AgentSource> {
+    pub async fn add_agent_from_template(&self, name: &str, template_name: &str) -> Result<FileSource> {
         self.require_person("adding an agent").await?;
         let (project, (agent, text)) = (&self.project, template(template_name)?);
         let path = project.agent_path(name)?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Agent, Engine, Problem, SERVERS, TOOL_RULES, ToolRule, files};
+use super::{Agent, Engine, FileSource, Problem, SERVERS, TOOL_RULES, ToolRule, files};
 use crate::identity::AgentIdentity;
 use crate::{Result, Studio, Topic};
 
@@ -37,14 +37,6 @@ pub struct AgentSummary {
     /// Absent until it first needs one.
     pub identity: Option<AgentIdentity>,
     pub provides: BTreeMap<String, Vec<String>>,
-}
-
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct AgentSource {
-    pub path: String,
-    pub text: String,
-    /// Given back when saving, so that an edit made outside is never overwritten.
-    pub revision: String,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -88,10 +80,8 @@ impl Studio {
         self.project.tool_rules().good.iter().map(|(id, (rule, _))| (id.clone(), rule.clone())).collect()
     }
 
-    pub fn agent_source(&self, name: &str) -> Result<AgentSource> {
-        let path = self.project.agent_path(name)?;
-        let text = files::read_required(&path)?;
-        Ok(AgentSource { path: path.display().to_string(), revision: files::revision(&text), text })
+    pub fn agent_source(&self, name: &str) -> Result<FileSource> {
+        FileSource::read(self.project.root(), &self.project.agent_path(name)?)
     }
 
     pub fn check_agent(&self, text: &str) -> AgentCheck {
@@ -108,11 +98,13 @@ impl Studio {
     }
 
     /// Saves the text as it is, even with errors, so that nothing typed is lost. `base` is `None` for a new agent.
-    pub async fn save_agent(&self, name: &str, text: &str, base: Option<&str>) -> Result<AgentSource> {
+    pub async fn save_agent(&self, name: &str, text: &str, base: Option<&str>) -> Result<FileSource> {
         self.require_person("saving an agent").await?;
         let subject = format!("agent {name}");
-        // What was waiting for review before this save is still waiting after it.
-        let was_waiting = self.trust_items().await?.iter().any(|item| item.subject == subject && !item.trusted);
+        // What was waiting for review before this save is still waiting after it. A broken file may hide such rules.
+        let was_broken = self.project.has_agent(name) && self.project.agent(name).is_err();
+        let was_waiting =
+            was_broken || self.trust_items().await?.iter().any(|item| item.subject == subject && !item.trusted);
         files::save(&self.project.agent_path(name)?, text, base)?;
         self.accept(|item| item.subject == subject && !was_waiting).await?;
         self.agent_source(name)

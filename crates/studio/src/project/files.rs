@@ -1,11 +1,8 @@
 //! Reading and saving the plain files of a project.
 
-use std::any::Any;
-use std::collections::HashMap;
+use std::fs::{DirEntry, File};
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use atomic_write_file::AtomicWriteFile;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
@@ -15,15 +12,13 @@ use super::document::SYNTAX;
 use crate::{Code, Error, Result};
 
 const LARGEST_FILE: u64 = 4 << 20;
-/// File times are coarse, so a file this young could change again without its time changing.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 /// The text of a file in UTF-8 or, by its byte order mark, UTF-16. `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let unreadable =
         |cause: &dyn std::fmt::Display| Error::bad_input(format!("cannot read {}: {cause}", path.display()));
     let mut bytes = Vec::new();
-    match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+    match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(unreadable(&error)),
         Ok(size) if size as u64 > LARGEST_FILE => Err(unreadable(&"it is over the limit of 4 MiB")),
@@ -53,6 +48,16 @@ pub fn revision(text: &str) -> String {
 
 /// Replaces the file in one step, provided that it is still at revision `base` (`None`: that it does not exist).
 pub fn save(path: &Path, text: &str, base: Option<&str>) -> Result<()> {
+    let _lock = lock_folder_of(path);
+    save_locked(path, text, base)
+}
+
+/// Keeps other Studios from saving there meanwhile, on systems where a folder can be locked.
+fn lock_folder_of(path: &Path) -> Option<File> {
+    File::open(path.parent()?).and_then(|folder| folder.lock().map(|()| folder)).ok()
+}
+
+fn save_locked(path: &Path, text: &str, base: Option<&str>) -> Result<()> {
     if text.len() as u64 > LARGEST_FILE {
         return Err(Error::bad_input("a project file may be 4 MiB at most"));
     }
@@ -83,6 +88,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Sets or removes `key` in the top-level object `section`, leaving the rest of the file as it was written.
 pub fn edit_entry(path: &Path, section: &str, key: &str, value: Option<Value>) -> Result<()> {
+    let _lock = lock_folder_of(path);
     let before = read_text(path)?;
     let root = CstRootNode::parse(before.as_deref().unwrap_or("{\n}\n"), &SYNTAX)
         .map_err(|error| Error::refused(format!("{} must be fixed first: {error}", path.display())))?;
@@ -95,7 +101,7 @@ pub fn edit_entry(path: &Path, section: &str, key: &str, value: Option<Value>) -
         (None, Some(value)) => drop(entries.append(key, value)),
         (None, None) => return Ok(()),
     }
-    save(path, &root.to_string(), before.as_deref().map(revision).as_deref())
+    save_locked(path, &root.to_string(), before.as_deref().map(revision).as_deref())
 }
 
 fn to_input(value: Value) -> CstInputValue {
@@ -111,45 +117,19 @@ fn to_input(value: Value) -> CstInputValue {
     }
 }
 
-/// Parsed files, each good for as long as its size and time stay the same. Every use sees an edit at once.
-#[derive(Default)]
-pub struct ParsedFiles(parking_lot::Mutex<HashMap<PathBuf, Parsed>>);
-
-type Stamp = (SystemTime, u64);
-
-struct Parsed {
-    stamp: Stamp,
-    value: Arc<dyn Any + Send + Sync>,
+/// The plain files that have that extension.
+pub(super) fn in_folder(folder: &Path, extension: &str) -> impl Iterator<Item = PathBuf> {
+    let is_plain = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file();
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(is_plain).map(|entry| entry.path()).filter(move |path| has_extension(path, extension))
 }
 
-impl ParsedFiles {
-    /// `parse` is given what [`read_text`] returns.
-    pub fn get<T: Send + Sync + 'static>(
-        &self,
-        path: &Path,
-        parse: impl FnOnce(Result<Option<String>>) -> T,
-    ) -> Arc<T> {
-        let stamp = stamp_of(path);
-        if let Some(value) = self.known_at(path, stamp) {
-            return value;
-        }
-        let value = Arc::new(parse(require_plain(path).and_then(|()| read_text(path))));
-        if let Some(stamp) = stamp.filter(|(modified, _)| modified.elapsed().is_ok_and(|age| age > SETTLING_TIME)) {
-            self.0.lock().insert(path.to_owned(), Parsed { stamp, value: value.clone() });
-        }
-        value
-    }
-
-    /// `None` unless the file was parsed before, and has not changed.
-    pub fn known<T: Send + Sync + 'static>(&self, path: &Path) -> Option<Arc<T>> {
-        self.known_at(path, stamp_of(path))
-    }
-
-    fn known_at<T: Send + Sync + 'static>(&self, path: &Path, stamp: Option<Stamp>) -> Option<Arc<T>> {
-        self.0.lock().get(path).filter(|parsed| Some(parsed.stamp) == stamp)?.value.clone().downcast().ok()
-    }
+/// In any of its spellings, and in any case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| spellings(extension).any(|ours| found.eq_ignore_ascii_case(ours)))
 }
 
-fn stamp_of(path: &Path) -> Option<Stamp> {
-    path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
+/// The usual one comes first.
+pub(super) fn spellings(extension: &str) -> impl Iterator<Item = &str> {
+    std::iter::once(extension).chain((extension == "yaml").then_some("yml"))
 }

@@ -7,14 +7,15 @@ mod document;
 mod editing;
 pub mod files;
 mod offer;
+mod parsed;
 mod skills;
+mod source;
 mod starter;
 mod sub_agents;
 mod tool_rules;
 mod trust;
 
 use std::collections::BTreeMap;
-use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -29,15 +30,16 @@ pub use agent::{Agent, Engine};
 pub use agent_templates::AgentTemplate;
 pub use blueprint::Blueprint;
 pub use document::suggestion;
-pub use editing::{AgentCheck, AgentSource, AgentSummary, ProjectOverview};
+pub use editing::{AgentCheck, AgentSummary, ProjectOverview};
 pub(crate) use offer::{Offer, OfferCall, OfferPrice};
 pub use protocol::Problem;
+pub use source::{FileSource, path_within};
 pub use starter::Starter;
 pub use tool_rules::{PriceUnit, ToolPrice, ToolRule};
 pub use trust::TrustItem;
 
 use self::document::Document;
-use self::files::ParsedFiles;
+use self::parsed::ParsedFiles;
 use crate::{Error, Result};
 
 pub(crate) const FOLDERS: [&str; 5] = ["agents", "mandates", "sagas", "skills", "tests"];
@@ -86,12 +88,7 @@ impl Project {
 
     /// The stems of the files in `folder` with that extension, sorted. Editors' hidden files are passed over.
     pub fn names_in(&self, folder: &str, extension: &str) -> Vec<String> {
-        let entries = std::fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
-        let is_plain = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file();
-        let paths = entries.filter(is_plain).map(|entry| entry.path());
-        let stems =
-            paths.filter(|path| path.extension().is_some_and(|found| spellings(extension).any(|ours| found == ours)));
-        let mut names: Vec<String> = stems
+        let mut names: Vec<String> = files::in_folder(&self.root.join(folder), extension)
             .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
             .filter(|name| is_file_name(name))
             .collect();
@@ -105,13 +102,15 @@ impl Project {
         if !is_file_name(name) {
             return Err(Error::bad_input(format!("{name:?} cannot be a file's name: use letters, digits, - and _")));
         }
-        let spelt = |extension| self.root.join(folder).join(format!("{name}.{extension}"));
-        let other = spellings(extension).skip(1).map(spelt).find(|other| other.exists());
-        match (spelt(extension), other) {
-            (usual, Some(other)) if usual.exists() => {
+        let folder = self.root.join(folder);
+        let spelt = |extension| folder.join(format!("{name}.{extension}"));
+        let mut existing = files::spellings(extension).map(spelt).filter(|path| path.exists());
+        let in_capitals = || files::in_folder(&folder, extension).find(|path| path.file_stem() == Some(name.as_ref()));
+        match (existing.next(), existing.next()) {
+            (Some(usual), Some(other)) => {
                 Err(Error::bad_input(format!("both {} and {} exist; rename one", usual.display(), other.display())))
             }
-            (usual, other) => Ok(other.unwrap_or(usual)),
+            (found, _) => Ok(found.or_else(in_capitals).unwrap_or_else(|| spelt(extension))),
         }
     }
 
@@ -151,12 +150,7 @@ impl Project {
         let path = Path::new(reference);
         let by_did = || reference.parse().ok().and_then(|did| self.agent_with_did(&did));
         let by_title = || self.agents().find(|agent| agent.manifest.name.eq_ignore_ascii_case(reference));
-        let by_name = self.agent_path(reference).ok();
-        // A served agent is looked up for each request.
-        if let Some(agent) = by_name.as_ref().and_then(|file| self.parsed.known::<CheckedAgent>(file)?.agent.clone()) {
-            return Ok(agent);
-        }
-        match by_name.filter(|file| file.is_file()) {
+        match self.agent_path(reference).ok().filter(|file| file.is_file()) {
             Some(file) => self.agent_at(&file),
             None if path.is_file() => self.agent_at(path),
             None if self.root.join(path).is_file() => self.agent_at(&self.root.join(path)),
@@ -263,6 +257,9 @@ impl<T: DeserializeOwned> Entries<T> {
                 Err(_) => drop(document.read::<T>(&[section, &name])),
             }
         }
+        if section == SERVERS.1 {
+            document.problems.iter_mut().for_each(leave_out_value);
+        }
         Self { good, names, problems: document.problems, claims: OnceLock::new() }
     }
 
@@ -282,9 +279,13 @@ impl<T: DeserializeOwned> Entries<T> {
     }
 }
 
-/// The usual one comes first.
-fn spellings(extension: &str) -> impl Iterator<Item = &str> {
-    std::iter::once(extension).chain((extension == "yaml").then_some("yml"))
+/// A server's entry may have a secret where something else belongs.
+fn leave_out_value(problem: &mut Problem) {
+    if problem.message.starts_with("invalid ")
+        && let Some((_, wanted)) = problem.message.rsplit_once(", expected ")
+    {
+        problem.message = format!("this should be {wanted}");
+    }
 }
 
 fn is_file_name(name: &str) -> bool {

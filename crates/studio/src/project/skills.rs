@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{AgentSource, Project, files};
+use super::{FileSource, Project, files};
 use crate::{Result, Studio, Topic};
 
 const MOST_FRONT_MATTER_NODES: usize = 10_000;
@@ -43,14 +43,12 @@ impl Studio {
         names
     }
 
-    pub fn skill_source(&self, name: &str) -> Result<AgentSource> {
-        let path = self.project.skill_path(name)?;
-        let text = files::read_required(&path)?;
-        Ok(AgentSource { path: path.display().to_string(), revision: files::revision(&text), text })
+    pub fn skill_source(&self, name: &str) -> Result<FileSource> {
+        FileSource::read(self.project.root(), &self.project.skill_path(name)?)
     }
 
     /// `base` is the revision that the edit began from, or `None` for a new skill.
-    pub fn save_skill(&self, name: &str, text: &str, base: Option<&str>) -> Result<AgentSource> {
+    pub fn save_skill(&self, name: &str, text: &str, base: Option<&str>) -> Result<FileSource> {
         files::save(&self.project.skill_path(name)?, text, base)?;
         self.notices.changed(Topic::Project);
         self.skill_source(name)

@@ -3,13 +3,13 @@
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use protocol::Did;
 
-use super::AgentSource;
+use super::FileSource;
 use super::document::SYNTAX;
 use crate::{Error, Result, Studio};
 
 impl Studio {
     /// Adds `agent:DID` to the capabilities of `parent`, and leaves the rest of its file as it was written.
-    pub(crate) async fn add_sub_agent(&self, parent: &str, did: &Did, title: Option<String>) -> Result<AgentSource> {
+    pub(crate) async fn add_sub_agent(&self, parent: &str, did: &Did, title: Option<String>) -> Result<FileSource> {
         let (agent, source) = (self.project.agent(parent)?, self.agent_source(parent)?);
         if !agent.is_local() {
             return Err(Error::refused(format!("{parent} runs elsewhere, so its sub-agents are not set here")));

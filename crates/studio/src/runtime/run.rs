@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::sync::Arc;
+use std::time::Instant;
 
 use agents::model::TokenUsage;
 use authority::{TrustedChain, Verdict};
@@ -29,6 +30,8 @@ pub(crate) struct Run {
     pub id: String,
     pub caller: Option<Did>,
     pub effects: Effects,
+    pub began: Instant,
+    /// As it was when the run began.
     pub directory: Arc<Directory>,
     pub approvals: ApprovalMode,
     /// The most tokens that all its agents may use together.
@@ -131,6 +134,7 @@ impl Run {
             id: summary.id.clone(),
             caller: setup.envelope.from.clone(),
             effects: effects.unwrap_or_default(),
+            began: Instant::now(),
             directory: setup.directory,
             approvals: setup.approvals,
             token_budget: setup.token_budget,

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use transport::Endpoint;
 use ts_rs::TS;
 
-use crate::project::{Problem, files};
+use crate::project::{FileSource, Problem, files};
 use crate::{DECIMAL_MARK, Error, Result, Studio, Topic};
 
 /// A broken file is listed too, with its first error.
@@ -22,14 +22,6 @@ pub struct SagaFileSummary {
     pub description: Option<String>,
     pub steps: usize,
     pub error: Option<Problem>,
-}
-
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct SagaSource {
-    pub path: String,
-    pub text: String,
-    /// Given back when saving, so that an edit made outside is never overwritten.
-    pub revision: String,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -130,10 +122,8 @@ impl Studio {
         self.project.names_in("sagas", "yaml").into_iter().map(summarise).collect()
     }
 
-    pub fn saga_source(&self, name: &str) -> Result<SagaSource> {
-        let path = self.saga_path(name)?;
-        let text = files::read_required(&path)?;
-        Ok(SagaSource { path: path.display().to_string(), revision: files::revision(&text), text })
+    pub fn saga_source(&self, name: &str) -> Result<FileSource> {
+        FileSource::read(self.project.root(), &self.saga_path(name)?)
     }
 
     pub fn check_saga(&self, text: &str) -> SagaCheck {
@@ -154,7 +144,7 @@ impl Studio {
     }
 
     /// Saves the text as it is, even with errors, so that nothing typed is lost. `base` is `None` for a new saga.
-    pub fn save_saga(&self, name: &str, text: &str, base: Option<&str>) -> Result<SagaSource> {
+    pub fn save_saga(&self, name: &str, text: &str, base: Option<&str>) -> Result<FileSource> {
         files::save(&self.saga_path(name)?, text, base)?;
         self.notices.changed(Topic::Project);
         self.saga_source(name)

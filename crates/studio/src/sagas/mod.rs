@@ -20,7 +20,7 @@ use store::{Pooled, Store};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use files::{SagaCheck, SagaFileSummary, SagaGraph, SagaNode, SagaSource};
+pub use files::{SagaCheck, SagaFileSummary, SagaGraph, SagaNode};
 pub use orchestration::saga::{SagaState, StepState};
 pub use questions::SagaResolution;
 pub(crate) use questions::check_saga_answer;

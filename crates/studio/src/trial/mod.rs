@@ -12,6 +12,7 @@ mod team;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use agents::mcp::Mask;
 use agents::model::{HostedModel, Provider};
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
@@ -21,9 +22,6 @@ pub(crate) use calls::Mind;
 pub use harness::{Harness, Live, ModelCall, Observed, ProviderCall, Remote, RemoteCall, Reply, Reported, ToolUse};
 
 use crate::{Error, Options, Result, Studio, Topic};
-
-/// Masking anything shorter would garble ordinary text.
-const SHORTEST_SECRET: usize = 6;
 
 /// What all the trials on one throwaway ledger share.
 pub(crate) struct Stage {
@@ -73,7 +71,7 @@ impl Throwaway {
     /// Masks the API keys and bearer tokens that its trials have used so far.
     pub fn without_secrets(&self, text: String) -> String {
         let secrets = self.stage.secrets.lock();
-        secrets.iter().fold(text, |text, secret| text.replace(secret.expose_secret(), "********"))
+        if secrets.is_empty() { text } else { Mask::new(secrets.iter().map(ExposeSecret::expose_secret)).text(&text) }
     }
 
     pub async fn close(self) {
@@ -85,7 +83,7 @@ impl Throwaway {
 impl Stage {
     pub fn note_secret(&self, secret: &SecretString) {
         let (mut known, text) = (self.secrets.lock(), secret.expose_secret());
-        if text.len() >= SHORTEST_SECRET && known.iter().all(|known| known.expose_secret() != text) {
+        if known.iter().all(|known| known.expose_secret() != text) {
             known.push(secret.clone());
         }
     }

@@ -8,7 +8,6 @@ use studio::project::{Agent, PriceUnit, ToolPrice, ToolRule};
 
 /// Stands for a tool that no file names, as it does in the worst case.
 pub const ANY_OTHER_TOOL: &str = "*";
-const MICROS_PER_CENT: i64 = 10_000;
 
 /// One turn of one agent. The calls of a round are made at once, and the rounds one after another.
 #[derive(Clone, Default)]
@@ -42,7 +41,7 @@ pub struct PriceArgument {
 }
 
 pub fn cents(amount: Usd) -> i64 {
-    amount.micros() / MICROS_PER_CENT
+    amount.micros() / Usd::CENT.micros()
 }
 
 impl Script {

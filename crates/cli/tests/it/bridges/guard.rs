@@ -166,6 +166,26 @@ fn an_agents_rules_apply_secrets_are_masked_and_a_loosened_rule_or_revoked_holde
 }
 
 #[test]
+fn a_server_that_is_pasted_again_with_a_new_token_is_started_again() {
+    let sandbox = till();
+    sandbox.define_till(json!({"TILL_TOKEN": "tok-the-first-one"}));
+    sandbox.write("pasted.json", sandbox.read("mcp.json"));
+    let add = || sandbox.run(&["mcp", "add", "pasted.json", "--yes", "--replace", "till"]).ok();
+    add();
+    let mut server = guard(&sandbox, "till", &sandbox.issue("clerk", &["--allow", "till/look"]));
+    server["env"]["MANDATE_STUDIO_PASSPHRASE"] = Sandbox::PASSPHRASE.into();
+    let mut client = McpClient::connect(&server, "auto");
+    let mut starts = || {
+        assert_eq!(said(&client.call("look", json!({}))), "{}");
+        sandbox.read("till.log").matches("started").count()
+    };
+    let before = starts();
+    sandbox.write("pasted.json", sandbox.read("pasted.json").replace("the-first-one", "the-second-one"));
+    add();
+    assert_eq!(starts(), before + 1);
+}
+
+#[test]
 fn it_does_not_start_on_a_mandate_or_server_that_cannot_be_used() {
     let (sandbox, outsider) = (Sandbox::untrusted_till(json!({})), Outsider(7));
     let desktop = sandbox.new_identity("desktop", &[]);

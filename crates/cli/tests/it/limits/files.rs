@@ -92,3 +92,13 @@ fn a_yaml_file_may_end_in_yml_unless_that_makes_two_of_one_name() {
     sandbox.write("mandates/small.yaml", "to: echo\nterms: {spendLimitUsd: 700}");
     issue().fails(2, "small.yml exist; rename one");
 }
+
+#[test]
+fn a_files_ending_may_be_in_capitals() {
+    let sandbox = with_echo();
+    sandbox.write("mandates/small.YML", "to: shouted\nterms: {spendLimitUsd: 7}");
+    sandbox.write("agents/shouted.JSON", sandbox.read("agents/echo.json"));
+    assert_eq!(sandbox.run(&["agent", "list"]).ok()[1]["name"], "shouted");
+    let issued = sandbox.run(&["mandate", "issue", "--template", "small"]).ok();
+    assert_eq!(sandbox.mandate(issued["id"].as_str().unwrap())["remainingUsd"], 7);
+}
