@@ -63,6 +63,7 @@ windowTest("agents are edited as plain files, and no edit is lost", async (app) 
   await app.find({ role: "button", name: "Overwrite it with mine" });
   assert.equal(read("scout"), outside);
   await app.click("Overwrite it with mine");
+  await app.click({ role: "button", name: "Overwrite it with mine", within: { role: "dialog" } });
   await waitFor("the save", () => read("scout").includes('"spendLimitUsd": 12.05'));
   assert.match(read("scout"), /"provider": "anthropic",\n {2}"model": "claude/);
   assert.ok(read("scout").includes('"capabilities": [{ "id": "agent:flights" } ],\n  "studio": {\n    "delegate"'));
@@ -80,6 +81,16 @@ windowTest("agents are edited as plain files, and no edit is lost", async (app) 
   await app.click("Trust");
   await app.gone({ role: "dialog" });
   await app.gone({ role: "button", name: "Review" });
+
+  // Mending a file is no review of the rules that came with the break.
+  const raised = read("scout").replace("9000", "90000");
+  writeFileSync(path("scout"), `${raised}{`);
+  await app.find({ text: "The form returns when the JSON is fixed" });
+  await app.fill("Agent JSON", raised);
+  await save();
+  await app.click("Review");
+  await app.click("Trust");
+  await app.gone({ role: "dialog" });
 
   await app.click("Map of agents and tools");
   await app.find({ role: "img", name: "Orchestrator uses Flights" });

@@ -30,6 +30,7 @@ windowTest("a pasted entry guards a server, and an A2A agent streams and stops",
   await app.click({ label: "travel/cancel_flight" });
   await app.click("Sign and grant");
   const { travel } = JSON.parse(await app.text(CONFIG)).mcpServers;
+  await app.screenshot("bridges-guard");
   await app.click({ role: "tab", name: "ZeroClaw" });
   await waitFor("ZeroClaw's format", async () => (await app.text(CONFIG)).startsWith("[[mcp.servers]]"));
   await app.click("Done");

@@ -31,6 +31,12 @@ windowTest("an agent's text stays text, and the page reaches no server, plugin o
   assert.equal(await count(".markdown strong"), 1);
   assert.equal(await count(".markdown :is(img, a, #raw)"), 0);
 
+  // What a tool's process could try, to pass for a person.
+  const guessing = { env: { MANDATE_STUDIO_PASSPHRASE: "any will open a new vault" } };
+  const issue = await app.studioctl(["mandate", "issue", "--to", "me", "--spend", "1"], guessing);
+  assert.match(issue.stderr, /needs a person/);
+  assert.match((await app.studioctl(["--for-the-window"])).stderr, /only the Studio's window|unexpected argument/);
+
   const key = "sk-only-for-the-provider";
   await app.call("save_provider", { provider: "openai", apiKey: key });
   const settings = await app.call("providers");

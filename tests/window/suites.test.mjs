@@ -132,6 +132,7 @@ ${more}`;
   assert.match(readFileSync(file("tests/writer.yaml"), "utf8"), /theirs/);
   await app.screenshot("tests-conflict");
   await app.click("Overwrite it with mine");
+  await app.click({ role: "button", name: "Overwrite it with mine", within: { role: "dialog" } });
   await app.gone(button("Save and run"));
 
   await app.click({ role: "radio", name: "Record" });

@@ -4,6 +4,10 @@ import { join } from "node:path";
 import { waitFor, windowTest } from "./harness/index.mjs";
 
 const DIALOG = { css: "dialog[open]" };
+const SIZES = [
+  [1024, 700],
+  [1920, 1080],
+];
 
 /** Read from the rail, so that a new screen joins the tour by itself. */
 async function screenNames(app) {
@@ -39,7 +43,17 @@ async function fillExample(app) {
   await waitFor("two questions", async () => (await app.call("count_approvals")) >= 2);
 }
 
-windowTest("every screen passes the audit, empty in a small window and full in a large one", async (app) => {
+async function auditEach(app, screens, state) {
+  for (const [width, height] of SIZES) {
+    await app.resize(width, height);
+    for (const screen of screens) {
+      await show(app, screen);
+      await app.audit(`tour-${state}-${width}-${screen}`);
+    }
+  }
+}
+
+windowTest("every screen passes the audit, empty and full, in a small window and a large one", async (app) => {
   const screens = await screenNames(app);
   assert.ok(screens.length >= 12, screens.join());
 
@@ -47,18 +61,9 @@ windowTest("every screen passes the audit, empty in a small window and full in a
   mkdirSync(join(path, "agents"), { recursive: true });
   await app.call("open_project", { path });
   await app.find({ text: "blank" });
-  await app.resize(1024, 700);
-  for (const screen of screens) {
-    await show(app, screen);
-    await app.audit(`tour-empty-${screen}`);
-  }
-
+  await auditEach(app, screens, "empty");
   await fillExample(app);
-  await app.resize(1920, 1080);
-  for (const screen of screens) {
-    await show(app, screen);
-    await app.audit(`tour-full-${screen}`);
-  }
+  await auditEach(app, screens, "full");
 
   await workByKeyboard(app);
   assert.deepEqual(app.takeFlaws(), []);

@@ -11,7 +11,10 @@ export const AXE = readFileSync(new URL("../../../ui/node_modules/axe-core/axe.m
 export async function findBarriers(whole) {
   const root = document.documentElement;
   const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
-  const context = whole ? document : { include: [dialog ?? "main, .toasts"], exclude: [".cm-line, .cm-gutters"] };
+  // A spinner fades in, and could be caught halfway.
+  const context = whole
+    ? { exclude: [".loading"] }
+    : { include: [dialog ?? "main, .toasts"], exclude: [".loading, .cm-line, .cm-gutters"] };
   const check = async (runOnly) => {
     for (const animation of document.getAnimations()) if (animation instanceof CSSTransition) animation.finish();
     const { violations } = await window.axe.run(context, {

@@ -16,8 +16,8 @@ import {
 } from "../components";
 import { ConformanceButton } from "../conformance/ConformanceButton";
 import { type FileText, useFileText } from "../files/drafts";
-import { FileMenu, SaveProblem } from "../files/FileControls";
-import { navigate, useDraft, useShortcut } from "../shell";
+import { FileMenu, SaveButton, SaveProblem } from "../files/FileControls";
+import { navigate, useDraft } from "../shell";
 import { AgentToolDialog } from "../tools/McpClientDialog";
 import { AgentForm } from "./AgentForm";
 import { agentFile } from "./agentFile";
@@ -36,10 +36,9 @@ function useCheck(text: string, enabled = true) {
 
 export function AgentEditor({ name, projectPath, project }: Props) {
   const source = useFileText("agent", projectPath, name);
-  const { text, dirty, theirs, saving, readError } = source;
+  const { text, dirty, readError } = source;
   const saved = project.agents.find((agent) => agent.name === name);
   const [offering, setOffering] = useState(false);
-  useShortcut({ label: "Save the agent", shortcut: "save", run: source.save });
 
   const offer = {
     label: "Use from an MCP client",
@@ -52,15 +51,7 @@ export function AgentEditor({ name, projectPath, project }: Props) {
       <Header title={saved?.manifest?.name ?? name} detail={source.path} level={2}>
         {dirty && <Badge>Unsaved</Badge>}
         <ExportButton agent={saved} unsaved={dirty} />
-        <Button
-          variant={dirty ? "primary" : "default"}
-          shortcut="save"
-          disabled={!dirty || !!theirs}
-          busy={saving.isPending}
-          onClick={source.save}
-        >
-          Save
-        </Button>
+        <SaveButton source={source} />
         <FileMenu source={source} items={[offer]} />
       </Header>
       <Links source={source} isValid={!!saved?.manifest} remote={!!saved?.remote} />

@@ -19,7 +19,7 @@ function useCopy(text: string) {
 export function CopyButton({ text, label = "Copy", children }: { text: string; label?: string; children?: string }) {
   const { copy, Icon } = useCopy(text);
   return children ? (
-    <Button icon={Icon} onClick={copy}>
+    <Button icon={Icon} command={children} onClick={copy}>
       {children}
     </Button>
   ) : (

@@ -1,15 +1,28 @@
 import "./List.css";
 import { ChevronLeft, ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
 import { IconButton } from "./Button";
 
-/** The foot of a paged list. `page` counts from 0, and a list of one page gets nothing. */
-export function Pager({ page, hasMore, onPage }: { page: number; hasMore: boolean; onPage: (page: number) => void }) {
-  if (page === 0 && !hasMore) return null;
+/** `page` counts from 0. */
+type Paging = { page: number; hasMore: boolean; onPage: (page: number) => void };
+
+/** The foot of a paged list. A list of one page gets nothing. */
+export function Pager(paging: Paging) {
+  if (paging.page === 0 && !paging.hasMore) return null;
   return (
     <div className="pager row small muted">
-      <IconButton icon={ChevronLeft} label="Previous page" disabled={page === 0} onClick={() => onPage(page - 1)} />
-      Page {page + 1}
-      <IconButton icon={ChevronRight} label="Next page" disabled={!hasMore} onClick={() => onPage(page + 1)} />
+      <PageButtons {...paging}>Page {paging.page + 1}</PageButtons>
     </div>
+  );
+}
+
+export function PageButtons({ page, hasMore, onPage, children }: Paging & { children?: ReactNode }) {
+  const turn = (label: string, to: number) => ({ label, command: label, onClick: () => onPage(to) });
+  return (
+    <>
+      <IconButton icon={ChevronLeft} disabled={page === 0} {...turn("Previous page", page - 1)} />
+      {children}
+      <IconButton icon={ChevronRight} disabled={!hasMore} {...turn("Next page", page + 1)} />
+    </>
   );
 }

@@ -105,7 +105,7 @@ export function ToolMarking({ tool, rule = {}, argumentNames = [], readOnlyHint,
       <ErrorNote error={save.error} />
       {mark && (
         <div>
-          <Button type="submit" busy={save.isPending}>
+          <Button type="submit" command="Save the tool's mark" busy={save.isPending}>
             Save the mark
           </Button>
         </div>

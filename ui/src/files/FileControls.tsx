@@ -1,7 +1,16 @@
 import { FileDiff, Trash2, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "../api";
-import { Button, Callout, CodeBlock, ConfirmDialog, ErrorNote, Menu, type MenuItem } from "../components";
+import {
+  Button,
+  Callout,
+  CodeBlock,
+  ConfirmButton,
+  ConfirmDialog,
+  ErrorNote,
+  Menu,
+  type MenuItem,
+} from "../components";
 import { navigate } from "../shell";
 import type { FileText } from "./drafts";
 
@@ -12,6 +21,22 @@ const DELETABLE = {
   skill: { screen: "tools", kept: "Other files in its folder are kept, and agents that list it run without it." },
   suite: { screen: "tests", kept: "Its tables, its recordings and its history are kept." },
 } as const;
+
+export function SaveButton({ source }: { source: FileText }) {
+  const { kind, dirty, theirs, saving, save } = source;
+  return (
+    <Button
+      variant={dirty ? "primary" : "default"}
+      command={`Save the ${kind}`}
+      shortcut="save"
+      disabled={!dirty || !!theirs}
+      busy={saving.isPending}
+      onClick={save}
+    >
+      Save
+    </Button>
+  );
+}
 
 /** The menu of a file's editor: `items`, and then discarding and deleting, which both ask first. */
 export function FileMenu({ source, items = [] }: { source: FileText; items?: MenuItem[] }) {
@@ -49,10 +74,18 @@ export function SaveProblem({ source }: { source: FileText }) {
             <CodeBlock text={theirs.text} maxHeight={200} />
           </details>
           <div className="row wrap">
-            <Button onClick={() => setDiscarding(true)}>Use the file</Button>
-            <Button variant="danger" onClick={() => saveOver(theirs.revision)}>
-              Overwrite it with mine
+            <Button command="Use the file as it is now" onClick={() => setDiscarding(true)}>
+              Use the file
             </Button>
+            <ConfirmButton
+              variant="danger"
+              command="Overwrite the file with my edit"
+              question={`Overwrite ${source.path}?`}
+              consequence="What was changed outside the Studio is lost."
+              onConfirm={() => saveOver(theirs.revision)}
+            >
+              Overwrite it with mine
+            </ConfirmButton>
           </div>
         </div>
       </Callout>

@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight, RefreshCw } from "lucide-react";
+import { RefreshCw } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { type RecordKind, type RecordVisibility, useAction, useQueryOf } from "../api";
 import {
@@ -10,6 +10,7 @@ import {
   List,
   ListRow,
   Loading,
+  PageButtons,
   SegmentedControl,
   Select,
   shorten,
@@ -132,22 +133,7 @@ export function SearchPane({ kind, selected }: { kind: RecordKind; selected?: st
             {found.total.toLocaleString()} found
             {pages > 1 && ` · page ${page} of ${pages}`}
           </span>
-          {pages > 1 && (
-            <>
-              <IconButton
-                icon={ChevronLeft}
-                label="Previous page"
-                disabled={page === 1}
-                onClick={() => turnTo(page - 1)}
-              />
-              <IconButton
-                icon={ChevronRight}
-                label="Next page"
-                disabled={page === pages}
-                onClick={() => turnTo(page + 1)}
-              />
-            </>
-          )}
+          {pages > 1 && <PageButtons page={page - 1} hasMore={page < pages} onPage={(to) => turnTo(to + 1)} />}
         </nav>
       )}
     </>

@@ -16,7 +16,7 @@ const HIGHEST_PORT = 65535;
 type Props = { name: string; did?: string; statedAuth: AuthKind; serving?: Serving };
 
 export function ServeSection({ name, did, statedAuth, serving }: Props) {
-  const { mandates } = useStoredMandates({ holder: did ?? "", including: serving?.mandateId ?? undefined });
+  const { mandates } = useStoredMandates({ only: { heldBy: did ?? "" }, including: serving?.mandateId ?? undefined });
   const held = mandates.filter(({ grantee }) => grantee.did === did);
   return (
     <Section

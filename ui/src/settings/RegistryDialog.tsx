@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { type PinService, type RegistryEntry, type RegistryKeys, type RegistryView, useAction } from "../api";
-import { Checkbox, type Choice, Field, FormDialog, Select, TextInput } from "../components";
+import { Callout, Checkbox, type Choice, Field, FormDialog, Select, TextInput } from "../components";
 import { toast } from "../shell";
 
 export const PIN_SERVICES: Record<PinService, string> = { kubo: "Kubo", pinata: "Pinata" };
@@ -24,10 +24,17 @@ export function RegistryDialog({ saved, onClose }: { saved?: RegistryView; onClo
   });
   const { pinning } = entry;
   const isBuiltIn = saved?.url === null;
+  const isPinnedElsewhere = pinning?.url !== saved?.pinning?.url || pinning?.service !== saved?.pinning?.service;
+  const forgotten = [
+    saved?.hasKey && entry.url !== saved.url && !keys.apiKey && "API key",
+    saved?.hasPinningToken && isPinnedElsewhere && !keys.pinningToken && "pinning token",
+  ]
+    .filter(Boolean)
+    .join(" and ");
   return (
     <FormDialog
       title={saved ? `Edit ${isBuiltIn ? "the built-in hub" : saved.name}` : "Add a registry"}
-      submitLabel="Save"
+      submitLabel={forgotten ? `Save, and forget the ${forgotten}` : "Save"}
       busy={save.isPending}
       error={save.error}
       onSubmit={() => save.mutate({ entry, replaces: saved?.name, keys })}
@@ -79,7 +86,7 @@ export function RegistryDialog({ saved, onClose }: { saved?: RegistryView; onClo
           </Field>
           <SecretField
             label={pinning.service === "pinata" ? "JWT" : "Bearer token"}
-            isSaved={!!saved?.hasPinningToken && pinning.url === saved.pinning?.url}
+            isSaved={!!saved?.hasPinningToken && !isPinnedElsewhere}
             value={keys.pinningToken}
             onChange={(pinningToken) => setKeys({ ...keys, pinningToken })}
           />
@@ -93,6 +100,7 @@ export function RegistryDialog({ saved, onClose }: { saved?: RegistryView; onClo
           onChange={(checksRevocations) => change({ checksRevocations })}
         />
       )}
+      {forgotten && <Callout tone="waiting">A secret is kept only for the address that it was entered for.</Callout>}
     </FormDialog>
   );
 }

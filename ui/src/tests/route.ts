@@ -2,7 +2,7 @@
 export type Place = { suite: string; name: string; column: string };
 
 /** One run of the history, or else the latest results of one suite or of all. */
-export type TestsParams = { suite?: string; run?: string; view?: "yaml"; cell?: Place };
+type TestsParams = { suite?: string; run?: string; view?: "yaml"; cell?: Place };
 
 declare module "../shell/router" {
   interface ScreenParams {

@@ -3,7 +3,7 @@ import { ErrorNote, Field, Select, TextArea, TextInput } from "../components";
 
 /** Everything typed for one tool, so that changing between the form and JSON loses neither. */
 export type Typed = { view: "fields" | "json"; variant: number; values: [string, string][]; json: string };
-export type Invalid = Extract<FilledForm, { kind: "invalid" }>;
+type Invalid = Extract<FilledForm, { kind: "invalid" }>;
 
 export const nothingTyped: Typed = { view: "fields", variant: 0, values: [], json: "" };
 

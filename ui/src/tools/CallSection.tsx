@@ -32,7 +32,7 @@ type Prepared = { call: HandCall; priceUsd: number | null; mandate: string };
 export function CallSection({ id, form, rule }: { id: string; form: ToolForm; rule?: ToolRule }) {
   const [typed, setTyped] = useDraft(`tools:typed:${id}`, nothingTyped);
   const [mandateId, setMandateId] = useDraft("tools:mandate", "");
-  const { mandates } = useStoredMandates({ granted: true, including: mandateId || undefined });
+  const { mandates } = useStoredMandates({ only: "granted", including: mandateId || undefined });
   const usable = mandates.filter(({ canDelegate, trusted, origin }) => canDelegate && trusted && origin !== "default");
   const mandate = usable.find(({ id }) => id === mandateId);
   const [prepared, setPrepared] = useState<Prepared>();

@@ -140,7 +140,7 @@ function MoreRules({ id, rule, onSaved }: { id: string; rule: ToolRule; onSaved:
         })}
         <ErrorNote error={save.error} />
         <div className="row wrap">
-          <Button type="submit" busy={save.isPending}>
+          <Button type="submit" command="Save the tool's rules" busy={save.isPending}>
             Save these rules
           </Button>
           <Button

@@ -31,7 +31,7 @@ const useClient = () => useDraft<McpClient>("tools:client", "claude-desktop", { 
 
 /** Those that can be acted on here, newest first. */
 function useGranted(holder?: string): MandateView[] {
-  return useStoredMandates({ holder, granted: true })
+  return useStoredMandates({ only: holder ? { heldBy: holder } : "granted" })
     .mandates.filter(({ canDelegate, trusted, origin }) => canDelegate && trusted && origin !== "default")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));
 }

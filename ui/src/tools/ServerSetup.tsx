@@ -1,25 +1,18 @@
-import { ScrollText } from "lucide-react";
-import { useEffect, useState } from "react";
-import { type McpServerInfo, type McpServerView, useAction, useQueryOf } from "../api";
+import { useState } from "react";
+import { type McpServerInfo, type McpServerView, useAction } from "../api";
 import {
   Body,
   Button,
   Callout,
   CodeBlock,
   ConfirmButton,
-  CopyButton,
   Details,
-  EmptyState,
   ErrorNote,
   Field,
-  Loaded,
   Section,
   TextInput,
-  Toolbar,
 } from "../components";
 import { toast } from "../shell";
-
-const LOG_REFRESH_MS = 1000;
 
 type Props = { server: McpServerView; info?: McpServerInfo };
 
@@ -100,41 +93,5 @@ function SecretForm({ name, isSet }: { name: string; isSet: boolean }) {
         Store
       </Button>
     </form>
-  );
-}
-
-export function ServerLog({ server }: { server: string }) {
-  const log = useQueryOf("mcp_log", { server }, ["tools"]);
-  const [filter, setFilter] = useState("");
-  const { refetch } = log;
-  useEffect(() => {
-    const timer = setInterval(refetch, LOG_REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [refetch]);
-  return (
-    <Loaded query={log}>
-      {(lines) => {
-        if (lines.length === 0)
-          return (
-            <EmptyState icon={ScrollText} title="Nothing logged">
-              Its last 500 lines show here, with secrets masked.
-            </EmptyState>
-          );
-        const text = lines.filter((line) => line.toLowerCase().includes(filter.toLowerCase())).join("\n");
-        return (
-          <>
-            <Toolbar>
-              <div className="grow">
-                <TextInput aria-label="Filter the log" placeholder="Filter" value={filter} onChange={setFilter} />
-              </div>
-              <CopyButton text={text} label="Copy the log" />
-            </Toolbar>
-            <div className="tools-log" role="log" aria-label="Server log">
-              <pre>{text || `No line has “${filter}”.`}</pre>
-            </div>
-          </>
-        );
-      }}
-    </Loaded>
   );
 }

@@ -54,7 +54,11 @@ export function ServerNotice({ server, error, onOpen }: NoticeProps) {
       <Callout
         tone="waiting"
         title="Finish signing in, in your browser"
-        action={<Button onClick={() => cancel.mutate({ server: name })}>Cancel the sign-in</Button>}
+        action={
+          <Button command="Cancel the sign-in" onClick={() => cancel.mutate({ server: name })}>
+            Cancel the sign-in
+          </Button>
+        }
       >
         <div className="row">
           <code className="tools-url">{state.url}</code>

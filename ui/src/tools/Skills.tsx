@@ -1,29 +1,20 @@
 import { useState } from "react";
 import { type ProjectOverview, useAction } from "../api";
-import { Badge, Button, ErrorNote, Field, FormDialog, Header, TextArea, TextInput } from "../components";
+import { Badge, ErrorNote, Field, FormDialog, Header, TextArea, TextInput } from "../components";
 import { useFileText } from "../files/drafts";
-import { FileMenu, SaveProblem } from "../files/FileControls";
-import { navigate, useShortcut } from "../shell";
+import { FileMenu, SaveButton, SaveProblem } from "../files/FileControls";
+import { navigate } from "../shell";
 import { useWorkspace } from "../workspace/current";
 import { UsedBy } from "./UsedBy";
 
 export function SkillEditor({ name, project }: { name: string; project: ProjectOverview }) {
   const source = useFileText("skill", `${useWorkspace().data?.projectPath}/skills`, name);
-  const { text, dirty, theirs, saving, readError } = source;
-  useShortcut({ label: "Save the skill", shortcut: "save", run: source.save });
+  const { text, dirty, readError } = source;
   return (
     <>
       <Header title={name} detail={source.path} level={2}>
         {dirty && <Badge>Unsaved</Badge>}
-        <Button
-          variant={dirty ? "primary" : "default"}
-          shortcut="save"
-          disabled={!dirty || !!theirs}
-          busy={saving.isPending}
-          onClick={source.save}
-        >
-          Save
-        </Button>
+        <SaveButton source={source} />
         <FileMenu source={source} />
       </Header>
       <SaveProblem source={source} />

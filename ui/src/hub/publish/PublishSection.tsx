@@ -131,7 +131,7 @@ export function PublishSection({ kind, name, title = name, knownEndpoint }: Prop
             Review and publish
           </Button>
           {preview.isPending && form.checkConformance && (
-            <Button icon={Square} onClick={() => call("stop_publishing", {})}>
+            <Button icon={Square} command="Stop checking" onClick={() => call("stop_publishing", {})}>
               Stop checking
             </Button>
           )}

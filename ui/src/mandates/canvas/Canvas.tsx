@@ -51,8 +51,8 @@ export function Canvas({
   const sought = useDeferredValue(query);
   const chosen = { enabled: !!selected, keepPrevious: true };
   const root = useQueryOf("mandate", { id: selected ?? "" }, MANDATE_TOPICS, chosen).data?.links[0]?.id;
-  const family = selected ? { under: root ?? selected, including: selected } : undefined;
-  const wanted = sought.trim() ? { search: sought } : family;
+  const family = selected ? { only: { under: root ?? selected }, including: selected } : undefined;
+  const wanted = sought.trim() ? { only: { search: sought } } : family;
   const { mandates } = useStoredMandates(wanted, limit);
   const stored = useQueryOf("count_mandates", {}, ["mandates"]).data ?? 0;
   const isPartial = mandates.length >= limit && stored > mandates.length;
@@ -239,8 +239,8 @@ export function Canvas({
         </p>
       </div>
       <Tray source={source} onChoose={(to) => onGrant({ parent: source?.id, to })}>
-        <IconButton icon={Minus} label="Zoom out" onClick={() => zoomTo(zoom / ZOOM.step)} />
-        <IconButton icon={Plus} label="Zoom in" onClick={() => zoomTo(zoom * ZOOM.step)} />
+        <IconButton icon={Minus} label="Zoom out" command="Zoom out" onClick={() => zoomTo(zoom / ZOOM.step)} />
+        <IconButton icon={Plus} label="Zoom in" command="Zoom in" onClick={() => zoomTo(zoom * ZOOM.step)} />
         <IconButton icon={Maximize} label="Zoom to fit" command="Zoom to fit" onClick={() => zoomTo(fit)} />
       </Tray>
     </div>

@@ -6,7 +6,7 @@ import { hasEnded } from "../words";
 const EVERY = 2 ** 32 - 1;
 
 export function RevokeDialog({ id, onClose }: { id: string; onClose: () => void }) {
-  const family = useQueryOf("mandates", { selection: { under: id, limit: EVERY } }, ["mandates"]);
+  const family = useQueryOf("mandates", { selection: { only: { under: id }, limit: EVERY } }, ["mandates"]);
   const mandates = family.data ?? [];
   const [publishes, setPublishes] = useState(false);
   const [hasFailed, setFailed] = useState(false);

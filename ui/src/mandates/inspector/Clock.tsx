@@ -26,7 +26,7 @@ export function Clock({ inspection, at, onChange }: ClockProps) {
           <span className="muted">Checked {at === undefined ? "now, " : "as of "}</span>
           <strong>{formatTime(shown)}</strong>
         </p>
-        <Button disabled={at === undefined} onClick={() => onChange()}>
+        <Button command="Set the clock back to now" disabled={at === undefined} onClick={() => onChange()}>
           Back to now
         </Button>
       </div>

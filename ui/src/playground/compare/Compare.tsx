@@ -23,6 +23,7 @@ export function Compare({ leftId, rightId }: { leftId: string; rightId: string }
         <IconButton
           icon={X}
           label="Close the comparison"
+          command="Close the comparison"
           onClick={() => navigate({ screen: "playground", run: rightId })}
         />
       </Header>

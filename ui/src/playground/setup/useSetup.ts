@@ -9,7 +9,7 @@ import {
 import { useDraft, useParams } from "../../shell";
 
 /** What the user has chosen. Whatever is absent takes its default. */
-export type Choices = {
+type Choices = {
   /** A project agent's name, or else a URL or a DID. */
   agent?: string;
   /** The agent is being typed, and so may spell a project agent's name on the way. */
@@ -38,7 +38,7 @@ export function useSetup(projectPath: string, agents: AgentSummary[]) {
 
   const did = agent ? (agent.identity?.party.did ?? agent.manifest?.did) : reference.trim();
   const including = useParams("playground").mandate ?? choices.mandate;
-  const { mandates, isReady, error } = useStoredMandates({ holder: did ?? "", including });
+  const { mandates, isReady, error } = useStoredMandates({ only: { heldBy: did ?? "" }, including });
   const usable = mandates
     .filter(({ state, trusted, origin }) => state === "live" && trusted && origin !== "default")
     .toSorted((a, b) => (b.issuedAt ?? "").localeCompare(a.issuedAt ?? ""));

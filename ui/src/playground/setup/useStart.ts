@@ -1,4 +1,4 @@
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { act, call, type RunSummary, type StudioError, toStudioError } from "../../api";
 import { navigate } from "../../shell";
 import { liveRun } from "../trace/liveRuns";
@@ -14,10 +14,16 @@ export function useStart(setup: Setup, shown?: RunSummary) {
 
   const current = useRef(setup);
   current.current = setup;
+  const awaitingMandates = useRef<(() => void)[]>([]);
+  const hasMandates = setup.isReady || !!setup.readError;
+  useEffect(() => {
+    if (hasMandates) for (const resume of awaitingMandates.current.splice(0)) resume();
+  }, [hasMandates]);
 
   const start = async (message: string) => {
     // Sent sooner, it would go under the default mandate and not the one about to be shown.
-    while (!current.current.isReady && !current.current.readError) await new Promise(requestAnimationFrame);
+    const { isReady, readError: failed } = current.current;
+    if (!isReady && !failed) await new Promise<void>((resume) => awaitingMandates.current.push(resume));
     const { agent, choices, contextError, readError, reference, url } = current.current;
     if (readError) throw readError;
     if (contextError) throw new Error(contextError);

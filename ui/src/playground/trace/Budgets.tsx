@@ -5,7 +5,7 @@ import { Link } from "../../shell";
 
 /** A meter for a mandate and for each one below it that has money. */
 export const Budgets = memo(function Budgets({ id }: { id?: string }) {
-  const { mandates } = useStoredMandates(id ? { under: id } : undefined);
+  const { mandates } = useStoredMandates(id ? { only: { under: id } } : undefined);
   const withDescendants = (mandate: MandateView, depth: number): [MandateView, number][] => [
     [mandate, depth],
     ...mandates.filter(({ parentId }) => parentId === mandate.id).flatMap((child) => withDescendants(child, depth + 1)),

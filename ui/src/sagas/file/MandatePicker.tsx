@@ -5,7 +5,7 @@ import { limitInWords } from "../../mandates/words";
 
 /** The mandates that a saga can run under, newest first. */
 export function useLiveMandates(chosen: string) {
-  const { mandates, isReady } = useStoredMandates({ granted: true, including: chosen || undefined });
+  const { mandates, isReady } = useStoredMandates({ only: "granted", including: chosen || undefined });
   if (!isReady) return undefined;
   return mandates
     .filter(({ state, trusted, origin }) => state === "live" && trusted && origin === "granted")

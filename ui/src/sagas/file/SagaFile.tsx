@@ -5,8 +5,7 @@ import { JsonPane } from "../../agents/JsonPane";
 import { type FileProblem, type SagaRehearsal, useQueryOf } from "../../api";
 import { Button, ErrorNote, Header, Loading } from "../../components";
 import { useFileText } from "../../files/drafts";
-import { FileMenu, SaveProblem } from "../../files/FileControls";
-import { useShortcut } from "../../shell";
+import { FileMenu, SaveButton, SaveProblem } from "../../files/FileControls";
 import { Design, type Faults } from "../design/Design";
 import { Rehearsal } from "./Rehearsal";
 import { StartDialog } from "./StartDialog";
@@ -15,7 +14,7 @@ const NO_PROBLEMS: FileProblem[] = [];
 
 export function SagaFile({ name, projectPath }: { name: string; projectPath: string }) {
   const source = useFileText("saga", `${projectPath}/sagas`, name);
-  const { text, dirty, theirs, saving, readError } = source;
+  const { text, dirty, readError } = source;
   const check = useQueryOf("check_saga", { text: text ?? "" }, ["project"], {
     enabled: text !== undefined,
     keepPrevious: true,
@@ -28,7 +27,6 @@ export function SagaFile({ name, projectPath }: { name: string; projectPath: str
   const setText = (edited: string) => source.edit(() => edited);
   const close = () => setDialog(undefined);
   const obstacle = !graph ? "Fix its errors first" : dirty ? "Save it first" : undefined;
-  useShortcut({ label: "Save the saga", shortcut: "save", run: source.save });
 
   const starting = (how: "run" | "rehearse") => ({
     disabled: !!obstacle,
@@ -38,11 +36,7 @@ export function SagaFile({ name, projectPath }: { name: string; projectPath: str
   return (
     <div className="saga">
       <Header level={2} title={name} detail={graph?.description ?? source.path}>
-        {dirty && (
-          <Button variant="primary" shortcut="save" disabled={!!theirs} busy={saving.isPending} onClick={source.save}>
-            Save
-          </Button>
-        )}
+        {dirty && <SaveButton source={source} />}
         <Button icon={FlaskConical} command="Rehearse the saga" {...starting("rehearse")}>
           Rehearse
         </Button>

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect } from "react";
 import type { SuiteSummary } from "../../api";
 import { Button, ErrorNote, Header, Loading, Tabs } from "../../components";
 import { useFileText } from "../../files/drafts";
-import { FileMenu, SaveProblem } from "../../files/FileControls";
+import { FileMenu, SaveButton, SaveProblem } from "../../files/FileControls";
 import { navigate, useParams, useShortcut } from "../../shell";
 import { runError } from "../running/activeRun";
 import { RunButton, RunOptionsBar } from "../running/RunControls";
@@ -21,7 +21,7 @@ type SuitePaneProps = { name: string; folder: string; summary?: SuiteSummary; ru
 export function SuitePane({ name, folder, summary, runner, children }: SuitePaneProps) {
   const params = useParams("tests");
   const source = useFileText("suite", folder, name);
-  const { text, dirty, theirs, saving, readError } = source;
+  const { text, dirty, readError } = source;
   // A suite that is broken or gone has no results to show.
   const view = params.view ?? (summary?.outline ? "results" : "yaml");
   const show = (next: typeof view) =>
@@ -32,7 +32,6 @@ export function SuitePane({ name, folder, summary, runner, children }: SuitePane
   };
   // What kept the last run from starting may be what was just changed.
   useEffect(() => runError.set(null), [text, dirty]);
-  useShortcut({ label: "Save the suite", shortcut: "save", run: source.save });
   useShortcut({ label: "Edit the suite", enabled: view !== "yaml", run: () => show("yaml") });
 
   const views = VIEWS.map((choice) => ({ ...choice, disabled: choice.value === "results" && !summary?.outline }));
@@ -40,11 +39,7 @@ export function SuitePane({ name, folder, summary, runner, children }: SuitePane
     <>
       <Header level={2} title={name} detail={summary?.outline?.description ?? source.path}>
         <Tabs label="Suite" value={view} options={views} onChange={show} />
-        {dirty && view === "yaml" && (
-          <Button shortcut="save" disabled={!!theirs} busy={saving.isPending} onClick={source.save}>
-            Save
-          </Button>
-        )}
+        {dirty && <SaveButton source={source} />}
         <RunButton runner={runner} label={dirty ? "Save and run" : "Run"} />
         <FileMenu source={source} />
       </Header>

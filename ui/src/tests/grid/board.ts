@@ -10,7 +10,7 @@ export type Slot = { place: Place; key: string; state: State; result?: Result };
 /** A case, or with no slots the heading of its suite. */
 export type Row = { frame: Frame; name?: string; slots: Slot[] };
 export type Filter = "all" | "passed" | "failed" | "flaky" | CaseChange;
-export type Board = { rows: Row[]; counts: Record<Filter, number> };
+type Board = { rows: Row[]; counts: Record<Filter, number> };
 
 export const FILTERS: Record<Filter, (slot: Slot) => boolean> = {
   all: () => true,
