@@ -37,7 +37,7 @@ fn modified(path: impl AsRef<Path>) -> Option<SystemTime> {
 
 fn npm(arguments: &[&str]) -> Result<(), Box<dyn Error>> {
     let npm = which::which("npm").map_err(|_| {
-        "the window's UI is built with Node.js 20.19 or later, and npm is not on PATH; studioctl alone needs neither"
+        "the window's UI is built with Node.js (20.19, 22.12 or later), and npm is not on PATH; studioctl alone needs neither"
     })?;
     // Cargo reads this script's own output as instructions.
     let status = Command::new(npm).args(arguments).current_dir("ui").stdout(std::io::stderr()).status()?;

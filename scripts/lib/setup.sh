@@ -23,7 +23,7 @@ has() { command -v "$1" >/dev/null; }
 is_linux() { [[ $(uname -s) == Linux ]]; }
 
 explain_other_system() {
-  say "Mandate Studio is tested on Debian and Ubuntu only. This system is untested."
+  say "Mandate Studio is tested on Debian 12 only. This system is untested."
   if [[ $(uname -s) == Darwin ]]; then
     echo "On macOS, first install the compiler: xcode-select --install" >&2
   else

@@ -13,6 +13,7 @@ mod second_launch;
 mod ui_folder;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 #[cfg(not(feature = "packaged"))]
@@ -39,12 +40,10 @@ fn subscribe(subscriber: State<'_, Subscriber>, channel: Channel<Json>) {
     *subscriber.lock() = Some(channel);
 }
 
-fn main() -> tauri::Result<()> {
+fn main() -> tauri::Result<ExitCode> {
     let project = PathBuf::from(std::env::args_os().nth(1).unwrap_or_default());
     if project.to_string_lossy().starts_with('-') {
-        let version = env!("CARGO_PKG_VERSION");
-        println!("Mandate Studio {version}\nUsage: mandate-studio [PROJECT]\nIts command line is studioctl.");
-        return Ok(());
+        return Ok(explain_usage(&project.to_string_lossy()));
     }
     #[cfg(target_os = "linux")]
     rendering::draw_directly_if_there_is_no_gpu();
@@ -69,5 +68,16 @@ fn main() -> tauri::Result<()> {
             block_on(app.state::<Backend>().close());
         }
     });
-    Ok(())
+    Ok(ExitCode::SUCCESS)
+}
+
+fn explain_usage(option: &str) -> ExitCode {
+    let version = env!("CARGO_PKG_VERSION");
+    let usage = format!("Mandate Studio {version}\nUsage: mandate-studio [PROJECT]\nIts command line is studioctl.");
+    if ["-h", "--help", "-V", "--version"].contains(&option) {
+        println!("{usage}");
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: there is no option {option:?}\n{usage}");
+    ExitCode::from(2)
 }

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitFor, windowTest } from "./harness/index.mjs";
+import { appProcesses } from "./harness/processes.mjs";
 
 const TILL = join(import.meta.dirname, "../mcp/till.py");
 const PYTHON = join(import.meta.dirname, "../../.venv/bin/python");
@@ -26,20 +27,6 @@ async function openTill(app) {
   return path;
 }
 
-/** The window that this test's driver started, which alone has this data folder. */
-function processOfWindow({ env }) {
-  const read = (pid, file) => readFileSync(`/proc/${pid}/${file}`, "latin1").split("\0");
-  const isOurs = (pid) => {
-    try {
-      const hasFolder = read(pid, "environ").includes(`MANDATE_STUDIO_HOME=${env.MANDATE_STUDIO_HOME}`);
-      return hasFolder && read(pid, "cmdline")[0].endsWith("/mandate-studio");
-    } catch {
-      return false;
-    }
-  };
-  return Number(readdirSync("/proc").find((pid) => /^\d+$/.test(pid) && isOurs(pid)));
-}
-
 windowTest("a killed window keeps its hold, old runs are pruned, and a lost write is refused", async (app) => {
   const cwd = await openTill(app);
   const terms = { spendLimitUsd: 100, allowed: ["till/pay", "till/stall"] };
@@ -49,7 +36,7 @@ windowTest("a killed window keeps its hold, old runs are pruned, and a lost writ
   await cli("run", "clerk", "quick", "--mandate", mandate);
   await waitFor("the hold", async () => (await cli("mandate", "show", mandate)).remainingUsd === 50);
 
-  process.kill(processOfWindow(app.desktop), "SIGKILL");
+  process.kill(Number(appProcesses(app.desktop)[0].pid), "SIGKILL");
   await app.close().catch(() => {});
   await app.open();
   const statuses = async () => (await app.call("runs", { limit: 10 })).map(({ status }) => status).sort();

@@ -16,6 +16,7 @@ windowTest("a second launch turns to the first window, which remembers its size 
   await xdotool("windowfocus", await xdotool("search", "--maxdepth", "0", "--name", ""));
   assert.notEqual(await xdotool("getwindowfocus", "-f"), window);
 
+  assert.equal((await desktop.run(APP, ["--hlep"])).code, 2);
   assert.equal((await desktop.run(APP, ["second"])).code, 0);
   await waitFor("the named project", async () => (await app.text(project)).includes("second"));
   await waitFor("the focus", async () => (await xdotool("getwindowfocus")) === window);

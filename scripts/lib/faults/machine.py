@@ -27,7 +27,7 @@ class Machine:
         }
 
     def start(self, *arguments: str, under: Sequence[str] = ()) -> "subprocess.Popen[str]":
-        command = [*under, os.environ["STUDIOCTL"], "--json", *arguments]
+        command = [*under, os.environ["STUDIOCTL_BIN"], "--json", *arguments]
         env, pipe = {**self.env, "MANDATE_STUDIO_HOME": str(self.data)}, subprocess.PIPE
         return subprocess.Popen(
             command, env=env, cwd=self.project, text=True, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe

@@ -3,8 +3,8 @@
 import { after } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { windowTest } from "../harness/index.mjs";
+import { appProcesses, total } from "../harness/processes.mjs";
 import { timeAnswer } from "./answer.mjs";
-import { appProcesses, total } from "./processes.mjs";
 import { largeScene, WITH_VAULT } from "./scenes.mjs";
 
 const GOAL_MS = 100;

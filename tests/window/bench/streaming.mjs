@@ -3,8 +3,8 @@
 import { setTimeout } from "node:timers/promises";
 import { windowTest } from "../harness/index.mjs";
 import { say, serveModel, writeAgent } from "../harness/playground.mjs";
+import { appProcesses, total } from "../harness/processes.mjs";
 import { DRAWING_DIRECTLY } from "./options.mjs";
-import { appProcesses, total } from "./processes.mjs";
 
 const MINUTES = Number(process.argv[2] ?? 60);
 /** Between a reply and the next message. */

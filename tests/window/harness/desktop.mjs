@@ -87,13 +87,16 @@ export class Desktop {
     return { code, stdout, stderr };
   }
 
+  /** Ends what `spawn` started. */
+  async end(child) {
+    if (killGroup(child)) await once(child, "exit");
+    child.stdout.destroy();
+    child.stderr.destroy();
+  }
+
   async stop() {
     process.off("exit", this.#abandon);
-    for (const child of this.#children.toReversed()) {
-      if (killGroup(child)) await once(child, "exit");
-      child.stdout.destroy();
-      child.stderr.destroy();
-    }
+    for (const child of this.#children.toReversed()) await this.end(child);
     rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 

@@ -22,6 +22,7 @@ export function appProcesses(desktop) {
     const fields = status(pid);
     const mebibytes = (measure) => read(pid, "smaps_rollup").match(new RegExp(`^${measure}: +(\\d+)`, "m"))?.[1] / 1024;
     return {
+      pid,
       name: read(pid, "comm").trim(),
       cpuSeconds: (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND,
       heapMib: mebibytes("Anonymous"),
