@@ -9,6 +9,7 @@ mod placement;
 #[cfg(target_os = "linux")]
 mod rendering;
 mod second_launch;
+mod subscriber;
 #[cfg(debug_assertions)]
 mod ui_folder;
 
@@ -21,14 +22,12 @@ use desk::App as Backend;
 #[cfg(feature = "packaged")]
 use desk::child::Child as Backend;
 use desk::{Json, Listener};
-use parking_lot::Mutex;
 use serde_json::Value;
 use tauri::async_runtime::block_on;
 use tauri::ipc::{Channel, Response};
 use tauri::{Manager, RunEvent, State};
 
-/// Where notices go, once the webview has asked for them.
-type Subscriber = Arc<Mutex<Option<Channel<Json>>>>;
+use crate::subscriber::Subscriber;
 
 #[tauri::command]
 async fn call(backend: State<'_, Backend>, name: String, args: Value) -> studio::Result<Response> {
@@ -36,8 +35,8 @@ async fn call(backend: State<'_, Backend>, name: String, args: Value) -> studio:
 }
 
 #[tauri::command]
-fn subscribe(subscriber: State<'_, Subscriber>, channel: Channel<Json>) {
-    *subscriber.lock() = Some(channel);
+fn subscribe(subscriber: State<'_, Arc<Subscriber>>, channel: Channel<Json>) {
+    subscriber.connect(channel);
 }
 
 fn main() -> tauri::Result<ExitCode> {
@@ -51,7 +50,7 @@ fn main() -> tauri::Result<ExitCode> {
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]
     let context = ui_folder::serve_if_asked(context);
-    let subscriber = Subscriber::default();
+    let subscriber = Arc::new(Subscriber::default());
     let app = placement::remember(tauri::Builder::default())
         .plugin(tauri_plugin_dialog::init())
         .manage(subscriber.clone())
@@ -59,8 +58,7 @@ fn main() -> tauri::Result<ExitCode> {
         .build(context)?;
     second_launch::hand_over_or_listen(app.handle())?;
 
-    // Sending fails only once the webview has gone.
-    let listener: Listener = Arc::new(move |batch| drop(subscriber.lock().as_ref().map(|channel| channel.send(batch))));
+    let listener: Listener = Arc::new(move |batch| subscriber.send(batch));
     // The database opens while the webview starts, so neither waits for the other.
     app.manage(block_on(async { Backend::start(project, listener) }));
     app.run(|app, event| {

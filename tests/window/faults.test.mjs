@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitFor, windowTest } from "./harness/index.mjs";
-import { appProcesses } from "./harness/processes.mjs";
+import { ownProcesses } from "./harness/processes.mjs";
 
 const TILL = join(import.meta.dirname, "../mcp/till.py");
 const PYTHON = join(import.meta.dirname, "../../.venv/bin/python");
@@ -36,7 +36,7 @@ windowTest("a killed window keeps its hold, old runs are pruned, and a lost writ
   await cli("run", "clerk", "quick", "--mandate", mandate);
   await waitFor("the hold", async () => (await cli("mandate", "show", mandate)).remainingUsd === 50);
 
-  process.kill(Number(appProcesses(app.desktop)[0].pid), "SIGKILL");
+  for (const { pid } of ownProcesses(app.desktop).toReversed()) process.kill(Number(pid), "SIGKILL");
   await app.close().catch(() => {});
   await app.open();
   const statuses = async () => (await app.call("runs", { limit: 10 })).map(({ status }) => status).sort();

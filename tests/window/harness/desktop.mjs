@@ -14,7 +14,7 @@ export class Desktop {
   home = mkdtempSync(join(tmpdir(), "studio-window-"));
   log = "";
   #children = [];
-  #abandon = () => this.#children.forEach(killGroup);
+  #abandon = () => this.#children.map((child) => killGroup(child));
 
   /** Nothing else is inherited, so a test never sees the developer's keys, registry or display. */
   env = {
@@ -88,8 +88,8 @@ export class Desktop {
   }
 
   /** Ends what `spawn` started. */
-  async end(child) {
-    if (killGroup(child)) await once(child, "exit");
+  async end(child, signal) {
+    if (killGroup(child, signal)) await once(child, "exit");
     child.stdout.destroy();
     child.stderr.destroy();
   }
@@ -117,7 +117,7 @@ export class Desktop {
   }
 }
 
-function killGroup(child) {
+function killGroup(child, signal = "SIGTERM") {
   const running = child.pid !== undefined && child.exitCode === null && child.signalCode === null;
-  return running && process.kill(-child.pid, "SIGTERM");
+  return running && process.kill(-child.pid, signal);
 }

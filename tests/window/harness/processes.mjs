@@ -30,4 +30,7 @@ export function appProcesses(desktop) {
   });
 }
 
+/** Without WebKit's. The packaged window has a `studioctl` under it, which comes second. */
+export const ownProcesses = (desktop) => appProcesses(desktop).filter(({ name }) => /studio/.test(name));
+
 export const total = (processes, measure) => processes.reduce((sum, process) => sum + process[measure], 0);

@@ -120,8 +120,18 @@ function Sides({
 }) {
   const [tab, setTab] = useDraft<"form" | "json">("agents:tab", "form");
   const check = useCheck(text);
-  const problems = check.data?.problems ?? NO_PROBLEMS;
-  const tree = useMemo(() => readTree(text), [text]);
+  const problems = check.data?.problems.length ? check.data.problems : NO_PROBLEMS;
+  // A check that finds nothing leaves the form as it is.
+  const form = useMemo(() => {
+    const tree = readTree(text);
+    return (
+      tree && (
+        <FileContext value={agentFile(tree, problems, project.agentFields, edit)}>
+          <AgentForm name={name} saved={project.agents.find((agent) => agent.name === name)} project={project} />
+        </FileContext>
+      )
+    );
+  }, [name, project, text, problems, edit]);
   const tabs = [
     { value: "form", label: "Form" },
     { value: "json", label: problems.length > 0 ? `JSON (${problems.length} to look at)` : "JSON" },
@@ -132,11 +142,7 @@ function Sides({
       <div className="agents-sides">
         <Body>
           <ErrorNote error={check.error} />
-          {tree ? (
-            <FileContext value={agentFile(tree, problems, project.agentFields, edit)}>
-              <AgentForm name={name} saved={project.agents.find((agent) => agent.name === name)} project={project} />
-            </FileContext>
-          ) : (
+          {form ?? (
             <EmptyState icon={FileX} title="The form returns when the JSON is fixed">
               {problems[0] && `Line ${problems[0].line}: ${problems[0].message}`}
             </EmptyState>

@@ -13,7 +13,8 @@ declare module "@tanstack/react-query" {
 // Calls never leave the machine, so being offline must not pause them.
 export const queryClient = new QueryClient({
   defaultOptions: {
-    queries: { networkMode: "always", retry: false, refetchOnWindowFocus: false },
+    // The parts of a screen mount one after another, and share a read that has just come.
+    queries: { networkMode: "always", retry: false, refetchOnWindowFocus: false, staleTime: 200 },
     // An action's arguments may hold a passphrase, so it is not cached.
     mutations: { networkMode: "always", retry: false, gcTime: 0 },
   },

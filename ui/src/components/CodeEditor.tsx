@@ -1,6 +1,6 @@
 import "./CodeEditor.css";
 import { json } from "@codemirror/lang-json";
-import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { forceParsing, HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, EditorState, type Text } from "@codemirror/state";
 import { Decoration } from "@codemirror/view";
@@ -19,6 +19,7 @@ type CodeEditorProps = {
 };
 
 const MOST_HANG = 16;
+const FIRST_PARSE_MS = 10;
 const fromProps = Annotation.define<boolean>();
 const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent-text)" },
@@ -50,6 +51,29 @@ const hangingIndent = EditorView.decorations.of(({ viewport, state: { doc } }) =
   return Decoration.set(marks);
 });
 
+const features = (language: CodeEditorProps["language"], readOnly: boolean) => [
+  basicSetup,
+  language === "yaml" ? yaml : json(),
+  readOnly ? [] : lintGutter(),
+  syntaxHighlighting(colours),
+  EditorView.lineWrapping,
+  hangingIndent,
+  EditorState.readOnly.of(readOnly),
+];
+
+// The first editor is several times slower to make than the next, and this module usually loads ahead of any click.
+/** The first editor is far slower to make than the next. This module usually loads ahead of any click, so it pays then. */
+function rehearse() {
+  const parent = Object.assign(document.createElement("div"), { className: "code-editor code-rehearsal" });
+  const doc = JSON.stringify(Array(12).fill({ text: "words", number: 1 }), null, 2);
+  const view = new EditorView({ parent: document.body.appendChild(parent), doc, extensions: features("json", false) });
+  requestAnimationFrame(() => {
+    view.destroy();
+    parent.remove();
+  });
+}
+void document.fonts.load("1em JetBrains Mono", "a").then(rehearse, rehearse);
+
 /** Read-only when it has no `onChange`. */
 export function CodeEditor({ label, value, language = "json", onChange, problems }: CodeEditorProps) {
   const parent = useRef<HTMLDivElement>(null);
@@ -63,19 +87,15 @@ export function CodeEditor({ label, value, language = "json", onChange, problems
       parent: parent.current ?? undefined,
       doc: currentValue(),
       extensions: [
-        basicSetup,
-        language === "yaml" ? yaml : json(),
-        readOnly ? [] : lintGutter(),
-        syntaxHighlighting(colours),
-        EditorView.lineWrapping,
-        hangingIndent,
-        EditorState.readOnly.of(readOnly),
+        ...features(language, readOnly),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromProps))) onEdit(state.doc.toString());
         }),
       ],
     });
+    // Left to itself, it would colour the end of a long file half a second later.
+    forceParsing(created, created.state.doc.length, FIRST_PARSE_MS);
     setView(created);
     return () => created.destroy();
   }, [label, language, readOnly]);

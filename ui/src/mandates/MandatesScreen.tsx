@@ -31,6 +31,7 @@ export function MandatesScreen() {
   const { id, grantTo, view = "canvas", agent } = useParams("mandates");
   const [limit, setLimit] = useState(FOREMOST_MANDATES);
   const mandates = useMandates(limit);
+  const stored = useQueryOf("count_mandates", {}, ["mandates"]).data ?? 0;
   const identities = useQueryOf("identities", {}, ["identities"]);
   const [started, setStarted] = useState<GrantStart>();
   const [revoking, setRevoking] = useState<string>();
@@ -84,6 +85,7 @@ export function MandatesScreen() {
               {(known) => (
                 <Canvas
                   limit={limit}
+                  stored={stored}
                   onShowMore={() => setLimit(limit * 10)}
                   identities={known}
                   selected={id}

@@ -19,6 +19,8 @@ import { useViewport, ZOOM } from "./useViewport";
 type CanvasProps = {
   /** How many mandates are read, beside those that are selected or searched for. */
   limit: number;
+  /** How many there are in all. */
+  stored: number;
   onShowMore: () => void;
   identities: Identity[];
   selected?: string;
@@ -39,6 +41,7 @@ const KEYS: Record<string, Command> = {
 
 export function Canvas({
   limit,
+  stored,
   onShowMore,
   identities,
   selected,
@@ -54,7 +57,6 @@ export function Canvas({
   const family = selected ? { only: { under: root ?? selected }, including: selected } : undefined;
   const wanted = sought.trim() ? { only: { search: sought } } : family;
   const { mandates } = useStoredMandates(wanted, limit);
-  const stored = useQueryOf("count_mandates", {}, ["mandates"]).data ?? 0;
   const isPartial = mandates.length >= limit && stored > mandates.length;
   const searchBox = useRef<HTMLInputElement>(null);
   const forest = useMemo(() => growForest(mandates, identities), [mandates, identities]);
