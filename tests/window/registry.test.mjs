@@ -174,6 +174,16 @@ async function tellOfRevocations(app, { relay }) {
   assert.equal(await isRevokedThere(untold), true);
 }
 
+async function moveTheRegistry(app, { relay }) {
+  await app.goTo("Settings");
+  await app.click("More for Team");
+  await app.click({ role: "menuitem", name: "Edit" });
+  await app.fill("Registry URL", `${relay.url}/moved`);
+  await app.screenshot("registry-moved");
+  await app.click("Save, and forget the API key");
+  await app.gone({ text: "key saved" });
+}
+
 windowTest("at a team's registry, publishing resumes, a key rotates, and revocations are told", async (app, t) => {
   await app.goTo("Hub");
   const team = await joinTeam(app, t);
@@ -181,4 +191,5 @@ windowTest("at a team's registry, publishing resumes, a key rotates, and revocat
   await publishStopAndRotate(app, team);
   await publishServerAndSkill(app, team);
   await tellOfRevocations(app, team);
+  await moveTheRegistry(app, team);
 });

@@ -22,11 +22,12 @@ const DELETABLE = {
   suite: { screen: "tests", kept: "Its tables, its recordings and its history are kept." },
 } as const;
 
-export function SaveButton({ source }: { source: FileText }) {
+/** `quiet` where another button saves too, and leads. */
+export function SaveButton({ source, quiet }: { source: FileText; quiet?: boolean }) {
   const { kind, dirty, theirs, saving, save } = source;
   return (
     <Button
-      variant={dirty ? "primary" : "default"}
+      variant={dirty && !quiet ? "primary" : "default"}
       command={`Save the ${kind}`}
       shortcut="save"
       disabled={!dirty || !!theirs}

@@ -39,7 +39,7 @@ export function SuitePane({ name, folder, summary, runner, children }: SuitePane
     <>
       <Header level={2} title={name} detail={summary?.outline?.description ?? source.path}>
         <Tabs label="Suite" value={view} options={views} onChange={show} />
-        {dirty && <SaveButton source={source} />}
+        {dirty && <SaveButton source={source} quiet />}
         <RunButton runner={runner} label={dirty ? "Save and run" : "Run"} />
         <FileMenu source={source} />
       </Header>

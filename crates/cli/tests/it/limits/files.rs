@@ -102,3 +102,10 @@ fn a_files_ending_may_be_in_capitals() {
     let issued = sandbox.run(&["mandate", "issue", "--template", "small"]).ok();
     assert_eq!(sandbox.mandate(issued["id"].as_str().unwrap())["remainingUsd"], 7);
 }
+
+#[test]
+fn a_regular_expression_that_compiles_to_too_much_is_refused() {
+    let sandbox = with_echo();
+    sandbox.write("tests/big.yaml", "agent: echo\ncases:\n  - {say: b, expect: [{regex: '(\\w{1000}){1000}'}]}\n");
+    sandbox.run(&["test"]).fails(2, "exceeds size limit");
+}
