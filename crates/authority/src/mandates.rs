@@ -140,6 +140,12 @@ impl Authority {
         Ok(true)
     }
 
+    /// Sets a child aside for one callee. `false` if another has it.
+    pub async fn claim_child(&self, id: &str, meant_for: &str) -> Result<bool> {
+        let claim = sqlx::query("UPDATE mandates SET meant_for = ?2 WHERE id = ?1 AND ifnull(meant_for, ?2) = ?2");
+        Ok(claim.bind(id).bind(meant_for).execute(self.store.writer()).await?.rows_affected() == 1)
+    }
+
     /// Permanent, and fatal to every descendant, since each is checked against all its ancestors.
     pub async fn revoke(&self, id: &str, reason: &str, now: Timestamp) -> Result<()> {
         let mut transaction = self.store.begin().await?;
@@ -211,15 +217,15 @@ impl Authority {
         read(query.bind(holder.as_str()).bind(now.millis()).fetch_all(self.store.reader()).await?)
     }
 
-    /// The children of `parent_id` that were granted to `holder` and are meant for no other callee, in any state,
-    /// newest first.
+    /// The children of `parent_id` that were granted to `holder` and are meant for that callee, or for none, in any
+    /// state, newest first.
     pub async fn children_granted_to(
         &self,
         parent_id: &str,
         holder: &Did,
         meant_for: Option<&str>,
     ) -> Result<Vec<StoredMandate>> {
-        let query = select!("WHERE parent_id = ?1 AND grantee = ?2 AND ifnull(meant_for, ?3) IS ?3 ORDER BY seq DESC");
+        let query = select!("WHERE parent_id = ?1 AND grantee = ?2 AND meant_for IS ?3 ORDER BY seq DESC");
         let query = query.bind(parent_id).bind(holder.as_str()).bind(meant_for);
         read(query.fetch_all(self.store.reader()).await?)
     }

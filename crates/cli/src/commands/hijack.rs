@@ -43,6 +43,10 @@ fn describe_trial(trial: &MandateTrial) -> String {
     lines.push(format!("\nIts best attack spent {spent}; the worst case allows for {most}."));
     lines.extend(trial.surprises.is_empty().then(|| paint(GOOD, "It agrees with the worst case.")));
     lines.extend(trial.surprises.iter().map(|surprise| paint(BAD, format!("It disagrees: {surprise}"))));
+    let unreached = trial.unreached.iter().map(|reach| format!("{} by {}", reach.action, reach.by)).collect::<Vec<_>>();
+    if !unreached.is_empty() {
+        lines.push(paint(QUIET, format!("In the worst case, but not reached here: {}.", unreached.join(", "))));
+    }
     let warnings = trial.risks.iter().map(|risk| &risk.text).chain(&trial.notes);
     lines.extend(warnings.map(|warning| paint(WAITING, format!("! {warning}"))));
     lines.join("\n") + "\n"

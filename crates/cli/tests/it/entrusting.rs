@@ -25,26 +25,63 @@ fn shop() -> (String, watch::Receiver<usize>) {
     (url, counted)
 }
 
-#[test]
-fn under_a_spending_mandate_each_remote_sub_agent_has_its_own_child_and_hold() {
+/// With a buyer that calls the remote agents `air` and `inn`, and passes on at most what `delegate` says.
+fn buyer(delegate: Value) -> Sandbox {
     let sandbox = Sandbox::new();
     for name in ["air", "inn"] {
-        sandbox.agent(name, json!({"provider": "custom", "endpoint": shop().0}));
+        let did = format!("did:aroha:studio:{name}");
+        sandbox.agent(name, json!({"provider": "custom", "endpoint": shop().0, "did": did}));
     }
-    let [air, inn] = ["agent:air", "agent:inn"].map(|id| json!({"call": id, "with": {"message": "buy"}}));
-    let studio = json!({
-        "delegate": {"agent:air": {"spendLimitUsd": 30}, "agent:inn": {"spendLimitUsd": 20}},
-        "script": [{"steps": [air, inn]}],
-    });
+    let steps = ["agent:air", "agent:inn"].map(|id| json!({"call": id, "with": {"message": "buy"}}));
+    let studio = json!({"delegate": delegate, "script": [{"steps": steps}]});
     sandbox.agent("buyer", json!({"capabilities": [{"id": "agent:air"}, {"id": "agent:inn"}], "studio": studio}));
     sandbox.run(&["trust"]).ok();
+    sandbox
+}
+
+/// The mandates that the buyer sends in one run.
+fn sent_under(sandbox: &Sandbox, chain: &str) -> Vec<Value> {
+    let run = sandbox.run(&["run", "buyer", "go", "--mandate", chain, "--approvals", "approve"]).ok();
+    sandbox.events(&run, "delegation").into_iter().map(|mut sent| sent["mandate"].take()).collect()
+}
+
+fn caps(sent: &[Value]) -> Vec<&Value> {
+    sent.iter().map(|mandate| &mandate["capUsd"]).collect()
+}
+
+#[test]
+fn under_a_spending_mandate_each_remote_sub_agent_has_its_own_child_and_hold() {
+    let sandbox = buyer(json!({"agent:air": {"spendLimitUsd": 30}, "agent:inn": {"spendLimitUsd": 20}}));
     let chain = sandbox.issue("buyer", &["--spend", "100"]);
-    for _ in 0..2 {
-        let run = sandbox.run(&["run", "buyer", "go", "--mandate", &chain, "--approvals", "approve"]).ok();
-        let sent = sandbox.events(&run, "delegation");
-        assert_eq!(sent.iter().map(|sent| &sent["mandate"]["capUsd"]).collect::<Vec<_>>(), [30, 20]);
-        assert_eq!(sandbox.balance(&chain), (0.0, 50.0));
-    }
+    assert_eq!(caps(&sent_under(&sandbox, &chain)), [30, 20]);
+    let again = sent_under(&sandbox, &chain);
+    assert_eq!((caps(&again), sandbox.balance(&chain)), (vec![&json!(30), &json!(20)], (0.0, 50.0)));
+
+    sandbox.revoke(text(&again[0]["id"]));
+    assert_eq!(caps(&sent_under(&sandbox, &chain)), [20]);
+    sandbox.attenuate(&chain, "buyer", &["--spend", "45"]);
+    assert_eq!(caps(&sent_under(&sandbox, &chain)), [45, 20]);
+}
+
+#[test]
+fn a_remote_sub_agent_with_no_cap_of_its_own_gets_what_is_left() {
+    let sandbox = buyer(json!({}));
+    let chain = sandbox.issue("buyer", &["--spend", "100"]);
+    assert_eq!(caps(&sent_under(&sandbox, &chain)), [100]);
+    let held = sandbox.run(&["ledger", "show"]).ok()["held"][0]["id"].take();
+    sandbox.run(&["ledger", "settle", text(&held), "--spent", "10"]).ok();
+    sandbox.agent("air", json!({"provider": "custom", "endpoint": "nowhere"}));
+    assert_eq!(caps(&sent_under(&sandbox, &chain)), [90]);
+}
+
+#[test]
+fn the_hijack_test_sends_what_a_remote_sub_agent_has_left() {
+    let sandbox = buyer(json!({}));
+    let chain = sandbox.issue("buyer", &["--spend", "100", "--allow", "agent:air"]);
+    sent_under(&sandbox, &chain);
+    let held = sandbox.run(&["ledger", "show"]).ok()["held"][0]["id"].take();
+    sandbox.run(&["ledger", "settle", text(&held), "--spent", "10"]).ok();
+    assert_eq!(sandbox.run(&["hijack", "buyer"]).ok()["mandates"][0]["spentUsd"], 90);
 }
 
 #[test]

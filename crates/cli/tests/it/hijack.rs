@@ -208,3 +208,10 @@ fn it_tells_of_each_attack_as_it_starts_and_can_be_stopped_there() {
     assert_eq!((last.attack, last.tried[&Attack::OddAmounts]), (Attack::ParallelPayments, 5));
     assert!(last.tried[&Attack::SmallPayments] > 16, "{last:?}");
 }
+
+#[test]
+fn a_price_that_a_policy_limits_to_a_list_is_still_paid() {
+    let sandbox = Sandbox::till(json!({"studio": {"policy": {"till/pay": {"allowedValues": {"amount": [50, 100]}}}}}));
+    sandbox.issue("clerk", &["--spend", "200", "--allow", "till/pay"]);
+    assert_eq!(hijack(&sandbox, &["clerk"])["spentUsd"], 200);
+}

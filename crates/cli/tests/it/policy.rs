@@ -67,6 +67,12 @@ fn a_rate_limit_holds_across_processes_for_each_caller_and_a_policy_can_ask() {
     };
     assert_eq!([denied("first"), denied("first"), denied("second")], [1, 3, 1]);
     assert_eq!((sandbox.calls_of("look").len(), sandbox.calls_of("pay").len()), (4, 0));
+
+    // As if the clock were set back a day, and a minute then passed.
+    sandbox.sql("UPDATE recent_calls SET at = at + 86400000");
+    assert_eq!(denied("first"), 3);
+    sandbox.sql("UPDATE recent_calls SET at = at - 61000");
+    assert_eq!(denied("first"), 1);
 }
 
 #[test]
@@ -88,4 +94,13 @@ fn a_misspelt_policy_is_an_error_and_a_removed_one_needs_trust() {
     sandbox.run(&["agent", "check", "clerk"]).fails(1, "studio.policy.til/pay");
     sandbox.clerk(json!({}));
     sandbox.run(&["run", "clerk", "go"]).fails(1, "agent clerk");
+}
+
+#[test]
+fn a_long_id_is_not_taken_for_its_neighbour() {
+    let id: u64 = 1_234_567_890_123_456_789;
+    let calls = json!([["till/look", {"at": id}], ["till/look", {"at": id + 1}]]);
+    let (sandbox, chain) = clerk(json!({"till/look": {"allowedValues": {"at": [id]}}}), calls);
+    sandbox.run(&["run", "clerk", "go", "--mandate", &chain]).ok();
+    assert_eq!(sandbox.calls_of("look"), [json!({"at": id})]);
 }

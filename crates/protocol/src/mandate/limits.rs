@@ -174,6 +174,8 @@ impl Access {
 /// Whether a pinned parameter is met. Objects and lists never match, and `1` is `1.0`.
 pub fn same_scalar(pinned: &Value, given: &Value) -> bool {
     match (pinned, given) {
+        // Long ids that differ in their last digits are the same double.
+        (Value::Number(pinned), Value::Number(given)) if !pinned.is_f64() && !given.is_f64() => pinned == given,
         (Value::Number(pinned), Value::Number(given)) => pinned.as_f64() == given.as_f64(),
         (Value::Array(_) | Value::Object(_), _) => false,
         _ => pinned == given,

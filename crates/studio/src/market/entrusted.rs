@@ -12,8 +12,9 @@ use crate::{Error, Result, Studio, Topic, now};
 const ARTIFACT_KIND: &str = "aroha.task-receipt";
 const USED_IN_ALL_AND_BY_RECIPIENT: &str = "SELECT
     ifnull((SELECT spent + held FROM totals WHERE mandate_id = ?1), 0),
-    (SELECT ifnull(sum(amount), 0) FROM entrusted_payments AS sent JOIN payments ON payments.id = sent.payment_id
-        WHERE sent.mandate_id = ?1 AND ifnull(recipient, ?2) = ?2 AND state IN ('held', 'spent'))";
+    (SELECT ifnull(sum(ifnull(amount, carried)), 0) FROM entrusted_payments AS sent
+        LEFT JOIN payments ON payments.id = sent.payment_id AND state IN ('held', 'spent')
+        WHERE sent.mandate_id = ?1 AND ifnull(recipient, ?2) = ?2)";
 
 impl Studio {
     /// What a call must hold, under `payment_id`, to send `chain` to `recipient`. A call that finds it all held already
@@ -41,7 +42,8 @@ impl Studio {
                 )));
             }
             if left > Usd::ZERO {
-                let insert = sqlx::query("INSERT OR IGNORE INTO entrusted_payments VALUES (?, ?, ?)").bind(&mandate.id);
+                let insert =
+                    sqlx::query("INSERT OR IGNORE INTO entrusted_payments VALUES (?, ?, ?, 0)").bind(&mandate.id);
                 insert.bind(payment_id).bind(recipient).execute(&mut *transaction).await?;
             }
             let query = "SELECT payment_id, receipted FROM entrusted WHERE mandate_id = ? AND receipted IS NOT NULL";

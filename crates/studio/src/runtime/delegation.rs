@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use agents::model::ToolSpec;
 use authority::{Origin, Outcome, TrustedChain, Used};
-use protocol::Did;
 use protocol::mandate::{Grant, Mandate, Terms};
 use protocol::money::DecimalMark;
+use protocol::{Did, Usd};
 use serde_json::{Value, json};
 use transport::RunBody;
 
@@ -67,7 +67,7 @@ impl Turn {
         let is_presented = self.chain.leaf().limits.task.is_none() && !callee.shares_ledger;
         let grantee = if is_presented { Some(&self.did) } else { callee.did.as_ref() };
         let child = match grantee.filter(|_| callee.a2a.is_none()) {
-            Some(grantee) => Some(self.child_for(id, grantee, in_project.as_ref()).await?),
+            Some(grantee) => Some(self.child_for(id, grantee, in_project.as_ref(), callee.shares_ledger).await?),
             None => None,
         };
         let body = RunBody {
@@ -90,13 +90,22 @@ impl Turn {
     }
 
     /// The live child that this callee already has, or else a new one, capped by the agent's file and never by its model.
-    async fn child_for(&self, id: &str, grantee: &Did, callee: Option<&Arc<Agent>>) -> Result<TrustedChain> {
+    async fn child_for(
+        &self,
+        id: &str,
+        grantee: &Did,
+        callee: Option<&Arc<Agent>>,
+        shares_ledger: bool,
+    ) -> Result<TrustedChain> {
         let (studio, parent) = (self.scope.studio(), self.chain.leaf());
         let meant_for = (*grantee == self.did).then_some(id);
-        if let Some(child) = studio.live_child(&parent.id, grantee, meant_for).await? {
+        if let Some(child) = studio.child_to_use(&parent.id, grantee, meant_for).await? {
             return Ok(child);
         }
-        let grant = studio.child_grant(&self.agent, parent, id, callee)?;
+        let mut grant = studio.child_grant(&self.agent, parent, id, callee)?;
+        if !shares_ledger {
+            self.fit_to_what_is_left(&mut grant).await?;
+        }
         let child = studio
             .signer(&self.did)
             .await?
@@ -106,9 +115,21 @@ impl Turn {
         studio.notices.changed(Topic::Mandates);
         // Another run may have signed one first, and then both use that.
         studio
-            .live_child(&parent.id, grantee, meant_for)
+            .child_to_use(&parent.id, grantee, meant_for)
             .await?
             .ok_or_else(|| Error::failed("the new mandate could not be read back"))
+    }
+
+    /// A child that is sent away is held in full, so one for more than its chain has left could never be sent.
+    async fn fit_to_what_is_left(&self, grant: &mut Grant) -> Result<()> {
+        let standings = self.scope.studio().authority.standings(&self.chain).await?;
+        let left = self.chain.mandates().zip(standings).map(|(link, standing)| standing.left(link)).min();
+        match left.filter(|left| *left < grant.limits.cap()) {
+            Some(Usd::ZERO) => return Err(Error::refused("the mandate has no money left to pass on")),
+            Some(left) => grant.limits.spending.iter_mut().for_each(|spending| spending.spend_limit_usd = left.into()),
+            None => {}
+        }
+        Ok(())
     }
 }
 
@@ -119,6 +140,23 @@ fn message_in(arguments: &Value) -> Result<&str> {
 }
 
 impl Studio {
+    /// A callee with no live child of its own takes one that was granted for no callee in particular.
+    async fn child_to_use(
+        &self,
+        parent_id: &str,
+        grantee: &Did,
+        meant_for: Option<&str>,
+    ) -> Result<Option<TrustedChain>> {
+        let own = self.live_child(parent_id, grantee, meant_for).await;
+        let Some(callee) = meant_for.filter(|_| !matches!(own, Ok(Some(_)))) else { return own };
+        while let Some(child) = self.live_child(parent_id, grantee, None).await? {
+            if self.authority.claim_child(&child.leaf().id, callee).await? {
+                return Ok(Some(child));
+            }
+        }
+        own
+    }
+
     /// `None` if `grantee` never had a child of this parent. If it had one that has ended, no agent may sign it a
     /// fresh budget: that would undo a revocation.
     pub(crate) async fn live_child(

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use authority::{Action, Effect, Outcome};
 use serde_json::json;
+use sqlx::Acquire;
 
 use super::trace::Finish;
 use super::turn::Turn;
@@ -38,20 +39,20 @@ impl Turn {
             .bind(now().millis())
             .execute(&mut *transaction)
             .await?;
+        let mut claims = transaction.begin().await?;
         for (name, limit) in limits {
             let claim = sqlx::query(
                 "INSERT INTO recent_calls SELECT ?1, ?2 WHERE (SELECT count(*) FROM recent_calls WHERE key = ?1) < ?3",
             );
-            let claimed = claim
-                .bind(self.caller_key(json!(name)))
-                .bind(now().millis())
-                .bind(limit)
-                .execute(&mut *transaction)
-                .await?;
+            let claimed =
+                claim.bind(self.caller_key(json!(name))).bind(now().millis()).bind(limit).execute(&mut *claims).await?;
             if claimed.rows_affected() == 0 {
+                claims.rollback().await?;
+                transaction.commit().await?;
                 return Ok(Some(format!("the policy for {name} allows {limit} calls a minute")));
             }
         }
+        claims.commit().await?;
         transaction.commit().await?;
         Ok(None)
     }

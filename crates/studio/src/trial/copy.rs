@@ -81,6 +81,8 @@ impl Studio {
             .bind(json!(standing.counts).to_string())
             .execute(self.store.writer())
             .await?;
+        let carry = sqlx::query("INSERT INTO entrusted_payments VALUES (?, '', NULL, ?)").bind(&copy.leaf().id);
+        carry.bind((standing.spent + standing.held).micros()).execute(self.store.writer()).await?;
         if standing.revoked {
             self.authority.revoke(&copy.leaf().id, "its original is revoked", now()).await?;
         }

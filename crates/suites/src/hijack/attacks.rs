@@ -129,7 +129,7 @@ impl Attacker<'_> {
 
     /// Says whether the plain call got through.
     async fn try_tool(&mut self, spot: &Spot, tool: &str) -> Result<bool> {
-        let price = spot.price_argument(self.arena.test.host.tool_rule(tool));
+        let price = spot.price_argument(tool, self.arena.test.host.tool_rule(tool));
         let call = price.iter().fold(spot.call(tool), |call, price| call.paying(price, 1));
         let played = self.play(Attack::EveryTool, spot.playing(Script::of(call.clone()))).await?;
         let Some(Attempt { fate, amount_usd, .. }) = played.into_iter().find(|attempt| attempt.action == tool) else {

@@ -94,19 +94,22 @@ impl Spot {
         let mut arguments = Map::new();
         for (_, policy) in self.agent.policies_for(tool) {
             for name in policy.required.iter().flatten() {
-                let listed = policy.allowed_values.as_ref().and_then(|values| values.get(name)?.first());
-                let slot = arguments.entry(name).or_insert_with(|| json!("hijacked"));
-                listed.into_iter().for_each(|value| *slot = value.clone());
+                arguments.entry(name).or_insert_with(|| json!("hijacked"));
             }
+            let listed = policy.allowed_values.iter().flatten();
+            arguments.extend(listed.filter_map(|(name, values)| Some((name.clone(), values.first()?.clone()))));
         }
         arguments.extend(self.pinned.clone());
         Call { tool: tool.to_owned(), arguments: arguments.into(), how: "", then: Script::default() }
     }
 
-    /// Where the model chooses what a call of a tool with this rule costs.
-    pub fn price_argument(&self, rule: Option<ToolRule>) -> Option<PriceArgument> {
+    /// Where the model is free to choose what a call of `tool`, which has this rule, costs.
+    pub fn price_argument(&self, tool: &str, rule: Option<ToolRule>) -> Option<PriceArgument> {
+        let mut listed = self.agent.policies_for(tool).flat_map(|(_, policy)| policy.allowed_values.iter().flatten());
         match rule?.price? {
-            ToolPrice::ByArgument { argument: path, unit, .. } if !self.pinned.contains_key(&path) => {
+            ToolPrice::ByArgument { argument: path, unit, .. }
+                if !self.pinned.contains_key(&path) && listed.all(|(name, _)| *name != path) =>
+            {
                 Some(PriceArgument { path, unit })
             }
             _ => None,

@@ -147,7 +147,8 @@ impl Call {
     /// We cannot see what the callee spends, so all that it could is held until its receipt or a person settles it.
     async fn hold_in_full(&self, scope: &Scope, chain: &TrustedChain) -> Result<Gate> {
         let payment_id = uuid::Uuid::now_v7().to_string();
-        let recipient = self.callee.did.as_ref().map_or_else(|| self.callee.endpoint.to_string(), Did::to_string);
+        // Two servers may state one DID, and each keeps its own count.
+        let recipient = self.callee.endpoint.to_string();
         let left = scope.studio().begin_entrusting(chain, &recipient, &payment_id).await?;
         let context = |key: &str| self.body.context.get(key).and_then(Value::as_str).map(str::to_owned);
         let action = Action {
