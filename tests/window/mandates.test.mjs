@@ -117,6 +117,14 @@ windowTest("further limits are signed as a JWT and enforced, and the inspector r
   await app.select("To", "orchestrator");
   await app.click("Use “trip”");
   await app.click({ css: "summary", text: "More limits" });
+  await app.click("Add to Pinned arguments");
+  await app.fill("Argument", "account");
+  // Starting from the template again drops the row, as it does the limit.
+  await app.click({ role: "button", name: "Start from a template" });
+  await app.click({ role: "menuitem", name: "trip" });
+  await app.click({ css: "summary", text: "More limits" });
+  await app.find({ role: "button", name: "Add to Pinned arguments" });
+  assert.deepEqual(await app.all({ css: ".grant-pair" }), []);
   await app.fill("Model tokens", "2000");
   await app.fill("Further delegations", "0");
   await app.click({ role: "checkbox", name: "Sign as a JWT" });

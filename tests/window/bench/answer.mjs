@@ -25,8 +25,9 @@ export async function timeAnswer(element, { type, key }) {
     lastActive = lastPainted = performance.now();
     framesDue--;
   };
-  // A countdown changes by itself, and so does an editor's caret.
-  const isAnswer = ({ target }) => !(target.closest ? target : target.parentElement)?.closest("time, .cm-layer");
+  // A countdown changes by itself, as does an editor's caret, and Approve is held back on purpose.
+  const unprompted = "time, .cm-layer, .approval button";
+  const isAnswer = ({ target }) => !(target.closest ? target : target.parentElement)?.closest(unprompted);
   const observer = new MutationObserver((changes) => changes.some(isAnswer) && awaitPaint());
   observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
 

@@ -1,15 +1,23 @@
 import { Check, X } from "lucide-react";
-import { type MouseEvent, useRef } from "react";
+import { type MouseEvent, useEffect, useRef, useState } from "react";
 import { type ApprovalAnswer, useAction, type WaitingApproval } from "../api";
 import { Button, ErrorNote, Field, TextArea } from "../components";
 import { useDraft, useShortcut } from "../shell";
 
 type Draft = { mode: "choose" | "edit" | "respond"; arguments: string; text: string };
 
+/** A click that was aimed at the question before this one has landed by then. */
+const SETTLING_MS = 400;
+
 /** Nothing here takes the focus or answers on Enter, so a spend is never approved in passing. */
 export function AnswerControls({ approval: { id, arguments: asked, saga } }: { approval: WaitingApproval }) {
   const [draft, setDraft] = useDraft<Draft>(`approval:${id}`, { mode: "choose", arguments: asked, text: "" });
   const answering = useAction("answer_approval");
+  const [hasSettled, setHasSettled] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setHasSettled(true), SETTLING_MS);
+    return () => clearTimeout(timer);
+  }, []);
   const reject = useRef<HTMLButtonElement>(null);
   useShortcut({ label: "Answer the approval", enabled: draft.mode === "choose", run: () => reject.current?.focus() });
   const show = (mode: Draft["mode"]) => () => {
@@ -30,7 +38,7 @@ export function AnswerControls({ approval: { id, arguments: asked, saga } }: { a
           <Button ref={reject} icon={X} {...giving({ decision: "reject" })}>
             Reject
           </Button>
-          <Button icon={Check} {...giving({ decision: "approve" })}>
+          <Button icon={Check} disabled={!hasSettled} {...giving({ decision: "approve" })}>
             Approve
           </Button>
           {!saga && (

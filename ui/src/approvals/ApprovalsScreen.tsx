@@ -1,5 +1,5 @@
 import { Hand, Inbox, TriangleAlert } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useQueryOf } from "../api";
 import {
   Body,
@@ -36,6 +36,11 @@ export function ApprovalsScreen() {
   const query = useWaitingApprovals({ skip: page * PAGE, limit: PAGE });
   const waiting = query.data ?? [];
   const shown = waiting.find((approval) => approval.id === id) ?? waiting[0];
+  // A question that arrives must not take the place of the one being read.
+  useEffect(() => {
+    if (shown && !query.isFetching && shown.id !== id)
+      navigate({ screen: "approvals", id: shown.id }, { replace: true });
+  }, [shown, id, query.isFetching]);
 
   if (!shown) {
     const action = <Button onClick={() => navigate({ screen: "playground" })}>Open the playground</Button>;

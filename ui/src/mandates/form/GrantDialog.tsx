@@ -41,7 +41,7 @@ function GrantForm({ start, parent, onClose }: Closing & { start: GrantStart; pa
   const [to, setTo] = useState(start.to ?? "");
   const [terms, setTerms] = useState<Terms>(start.terms ?? {});
   const [jwt, setJwt] = useState(false);
-  const [applied, setApplied] = useState<string>();
+  const [applied, setApplied] = useState<{ name: string; times: number }>();
   const grantee = useGranteeName(to);
   const draft: MandateDraft = { parent: start.parent, from: start.from, to: grantee, terms, jwt };
   const preview = useQueryOf("preview_mandate", { draft }, ["mandates", "identities", "project"], {
@@ -67,7 +67,7 @@ function GrantForm({ start, parent, onClose }: Closing & { start: GrantStart; pa
   const apply = ({ name, contents }: MandateTemplate) => {
     setTerms(contents?.terms ?? {});
     setTo(to || (contents?.to ?? ""));
-    setApplied(name);
+    setApplied({ name, times: (applied?.times ?? 0) + 1 });
   };
   const suggested =
     !parent && isBlank && templates.find(({ contents }) => contents && (!to || contents.to === grantee));
@@ -112,7 +112,7 @@ function GrantForm({ start, parent, onClose }: Closing & { start: GrantStart; pa
             }))}
           >
             <FileText />
-            {applied ? `Template: ${applied}` : "Start from a template"}
+            {applied ? `Template: ${applied.name}` : "Start from a template"}
           </Menu>
         )}
       </div>
@@ -131,7 +131,7 @@ function GrantForm({ start, parent, onClose }: Closing & { start: GrantStart; pa
           <LimitField form={form} field="requireHumanApprovalAboveUsd" hint="A larger payment waits for approval." />
         )}
       </div>
-      <MoreLimits key={applied} form={form}>
+      <MoreLimits key={applied?.times} form={form}>
         {!parent && (
           <Checkbox
             label="Sign as a JWT"

@@ -83,7 +83,9 @@ export function PairsInput({ field, initial, inherited, onChange }: PairsProps) 
 
 function jsonOrText(text: string): JsonValue {
   try {
-    return JSON.parse(text);
+    const value = JSON.parse(text);
+    // As a number, a long id would lose its last digits.
+    return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? text : value;
   } catch {
     return text;
   }
