@@ -175,6 +175,7 @@ async function tellOfRevocations(app, { relay }) {
 }
 
 async function moveTheRegistry(app, { relay }) {
+  await app.keys("Escape");
   await app.goTo("Settings");
   await app.click("More for Team");
   await app.click({ role: "menuitem", name: "Edit" });
