@@ -1,3 +1,4 @@
+import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { type PinService, type RegistryEntry, type RegistryKeys, type RegistryView, useAction } from "../api";
 import { Callout, Checkbox, type Choice, Field, FormDialog, Select, TextInput } from "../components";
@@ -100,7 +101,11 @@ export function RegistryDialog({ saved, onClose }: { saved?: RegistryView; onClo
           onChange={(checksRevocations) => change({ checksRevocations })}
         />
       )}
-      {forgotten && <Callout tone="waiting">A secret is kept only for the address that it was entered for.</Callout>}
+      {forgotten && (
+        <Callout tone="waiting" icon={KeyRound}>
+          A saved secret is never sent to a new address.
+        </Callout>
+      )}
     </FormDialog>
   );
 }
