@@ -85,7 +85,7 @@ def pruning_under_load(machine: Machine) -> str:
     machine.sql("""
         WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 20000)
         INSERT INTO runs (id, project, agent, caller, session_id, summary)
-        SELECT 'old-' || n, project, agent, caller, 'old-' || n,
+        SELECT '00-old-' || n, project, agent, caller, 'old-' || n,
                json_set(summary, '$.endedAt', '2001-01-01T00:00:00.000Z')
         FROM copies, runs WHERE seq = 1;
         INSERT INTO run_events SELECT id, events FROM runs, run_events WHERE seq > 1;
@@ -100,7 +100,7 @@ def pruning_under_load(machine: Machine) -> str:
     said, took = pruning.communicate(), time.monotonic() - began
     assert '"runs":20000' in said[0], said
     left = (machine.data / "studio.db").stat().st_size
-    assert left < size / 10 and machine.counted(mandate) == PRICE
+    assert left < size / 10 and machine.counted(mandate) == PRICE, (size, left, said)
     sizes = f"{size / 1e6:.0f} to {left / 1e6:.0f} MB"
     return f"20,000 runs in {took:.0f} s, {sizes}; a writer waited {max(waits):.2f} s at most"
 

@@ -53,8 +53,9 @@ def killed_in_a_save(machine: Machine) -> str:
 
 
 def killed_in_a_migration(machine: Machine) -> str:
-    counts = []
-    for release in (None, *sorted((REPOSITORY / "crates/cli/tests/fixtures").iterdir())):
+    counts, current = [], f"schema-{len(list((REPOSITORY / 'crates/store/migrations').iterdir()))}"
+    earlier = [folder for folder in (REPOSITORY / "crates/cli/tests/fixtures").iterdir() if folder.name != current]
+    for release in (None, *sorted(earlier)):
 
         def reset() -> None:
             shutil.rmtree(machine.data, ignore_errors=True)

@@ -81,6 +81,18 @@ fn a_conversation_goes_whole_with_its_memory_and_a_fork_keeps_its_original() {
 }
 
 #[test]
+fn a_conversation_that_is_taken_up_during_pruning_stays_and_is_not_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.agent("echo", json!({}));
+    let [_, resumed, _] =
+        ["kept", "kept", "gone"].map(|session| sandbox.run(&["run", "echo", "hi", "--session", session]).ok());
+    // An id sorts by time, so this run seems to begin after the pruning has.
+    sandbox.sql(&format!("DELETE FROM run_events WHERE run_id = '{}'", text(&resumed["runId"])));
+    sandbox.sql(&format!("UPDATE runs SET id = 'f' || id WHERE id = '{}'", text(&resumed["runId"])));
+    assert_eq!((&sandbox.run(PRUNE_ALL).ok()["runs"], listed(&sandbox).len()), (&json!(1), 2));
+}
+
+#[test]
 fn in_a_released_data_folder_only_the_runs_of_a_waiting_saga_stay() {
     let sandbox = Sandbox::released("schema-10");
     sandbox.sql("UPDATE runs SET summary = json_set(summary, '$.endedAt', '2001-01-01T00:00:00.000Z')");

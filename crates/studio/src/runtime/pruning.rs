@@ -32,7 +32,7 @@ const OLD_RUNS: &str = "
 
 /// A run's id sorts by when it began.
 const STILL_OLD: &str = "
-    SELECT json_group_array(runs.id) FROM json_each(?1) AS chosen CROSS JOIN runs ON runs.id = chosen.value
+    SELECT json_group_array(runs.id), count(*) FROM json_each(?1) AS chosen CROSS JOIN runs ON runs.id = chosen.value
     WHERE (project, session_id) NOT IN (SELECT project, session_id FROM runs AS newer WHERE newer.id > ?2)";
 
 /// The turns that agents took in the runs `?`, sub-agents included.
@@ -73,11 +73,12 @@ impl Studio {
         let began = uuid::Uuid::now_v7().to_string();
         let (mut ids, _) = self.old_runs(before, all_projects).await?;
         ids.truncate(most);
+        let mut removed = 0;
         for step in ids.chunks(RUNS_PER_STEP) {
-            self.remove_runs(step, &began).await?;
+            removed += self.remove_runs(step, &began).await?;
         }
         self.notices.changed(Topic::Runs);
-        Ok(ids.len())
+        Ok(removed)
     }
 
     /// Rewrites the search index without the words of pruned runs, and says how many bytes went back to the disk.
@@ -121,11 +122,12 @@ impl Studio {
         Ok((old.into_iter().filter_map(|(id, is_needed)| (!is_needed).then_some(id)).collect(), kept))
     }
 
-    /// Passes over any whose conversation has been taken up again, by a run with an id after `latest`.
-    async fn remove_runs(&self, ids: &[String], latest: &str) -> Result<()> {
+    /// Passes over any whose conversation has been taken up again, by a run with an id after `latest`. Says how
+    /// many went.
+    async fn remove_runs(&self, ids: &[String], latest: &str) -> Result<usize> {
         let (mut transaction, began) = (self.store.begin().await?, Instant::now());
-        let still_old = sqlx::query_scalar::<_, String>(STILL_OLD).bind(json!(ids).to_string()).bind(latest);
-        let ids = &still_old.fetch_one(&mut *transaction).await?;
+        let still_old = sqlx::query_as(STILL_OLD).bind(json!(ids).to_string()).bind(latest);
+        let (ids, count): &(String, u32) = &still_old.fetch_one(&mut *transaction).await?;
         let turns: Vec<(String, String, Option<String>, String)> =
             sqlx::query_as(TURNS).bind(ids).fetch_all(&mut *transaction).await?;
         let memories: Vec<_> = turns
@@ -148,6 +150,6 @@ impl Studio {
         note.bind(now().millis()).bind(ids).execute(&mut *transaction).await?;
         transaction.commit().await?;
         store::give_way(began).await;
-        Ok(())
+        Ok(*count as usize)
     }
 }
