@@ -61,8 +61,7 @@ const features = (language: CodeEditorProps["language"], readOnly: boolean) => [
   EditorState.readOnly.of(readOnly),
 ];
 
-// The first editor is several times slower to make than the next, and this module usually loads ahead of any click.
-/** The first editor is far slower to make than the next. This module usually loads ahead of any click, so it pays then. */
+/** The first editor is far slower to make than the next, so one is made as this module loads, ahead of any click. */
 function rehearse() {
   const parent = Object.assign(document.createElement("div"), { className: "code-editor code-rehearsal" });
   const doc = JSON.stringify(Array(12).fill({ text: "words", number: 1 }), null, 2);
