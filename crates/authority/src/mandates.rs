@@ -217,8 +217,8 @@ impl Authority {
         read(query.bind(holder.as_str()).bind(now.millis()).fetch_all(self.store.reader()).await?)
     }
 
-    /// The children of `parent_id` that were granted to `holder` and are meant for that callee, or for none, in any
-    /// state, newest first.
+    /// The children of `parent_id` that were granted to `holder` and set aside for `meant_for`, in any state,
+    /// newest first. `None` gives those that are set aside for no callee.
     pub async fn children_granted_to(
         &self,
         parent_id: &str,

@@ -14,7 +14,9 @@ export class Desktop {
   home = mkdtempSync(join(tmpdir(), "studio-window-"));
   log = "";
   #children = [];
-  #abandon = () => this.#children.map((child) => killGroup(child));
+  #abandon = () => {
+    for (const child of this.#children) killGroup(child);
+  };
 
   /** Nothing else is inherited, so a test never sees the developer's keys, registry or display. */
   env = {

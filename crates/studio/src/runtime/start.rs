@@ -185,10 +185,9 @@ async fn call_remote(scope: &Scope, chain: &TrustedChain, mut call: Call) -> Tur
                 ..Action::default()
             };
             let offered = json!({"message": call.body.message});
-            match scope.pass(chain, offered.clone(), |arguments| Call::restate(&action, &offered, arguments)).await {
+            match call.pass(&scope, chain, action, offered).await {
                 Gate::Closed(refusal) => return refusal,
-                Gate::Open(approved, permit) => {
-                    call.say_as_approved(&approved);
+                Gate::Open(_, permit) => {
                     if let Err(error) =
                         scope.studio().authority.settle(permit, Outcome::Done, Used::default(), now()).await
                     {

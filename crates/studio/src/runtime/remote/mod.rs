@@ -67,17 +67,14 @@ type Hold<'a> = (&'a str, Usd);
 impl Call {
     pub async fn make(mut self, scope: &Scope) -> Finish {
         // The hold may wait for a person, so the request is signed only after it.
-        let held = match self.chain.as_ref().filter(|_| !self.callee.shares_ledger) {
+        let held = match self.chain.as_ref().filter(|_| !self.callee.shares_ledger).cloned() {
             None => None,
-            Some(chain) => match self.hold_in_full(scope, chain).await {
+            Some(chain) => match self.hold_in_full(scope, &chain).await {
                 Ok(Gate::Open(action, permit)) => Some((action, permit)),
                 Ok(Gate::Closed(refusal)) => return refusal,
                 Err(error) => return Finish::refused(error),
             },
         };
-        if let Some((action, _)) = &held {
-            self.say_as_approved(action);
-        }
         let hold = held.as_ref().and_then(|(action, permit)| permit.payment_id().zip(action.amount()));
         let send = async { Ok(self.take_receipt(scope, hold, self.send(scope).await?).await) };
         let sent = match scope.studio().trial.as_ref().filter(|_| !self.callee.in_process) {
@@ -105,17 +102,20 @@ impl Call {
         }
     }
 
-    /// The action for `arguments` that were offered as `offered`. A person may edit only the message in them.
-    pub fn restate(action: &Action, offered: &Value, arguments: Value) -> Action {
-        let is_understood = arguments["message"].is_string() && arguments["entrustTo"] == offered["entrustTo"];
-        let objection = (!is_understood).then(|| "only the text of \"message\" can be edited".to_owned());
-        Action { arguments, objection, ..action.clone() }
-    }
-
-    pub fn say_as_approved(&mut self, action: &Action) {
-        if let Some(message) = action.arguments["message"].as_str() {
+    /// Asks the guard about `action`. A person may edit only the message in `offered`, and that is what is then sent.
+    pub async fn pass(&mut self, scope: &Scope, chain: &TrustedChain, action: Action, offered: Value) -> Gate {
+        let restate = |arguments: Value| {
+            let is_understood = arguments["message"].is_string() && arguments["entrustTo"] == offered["entrustTo"];
+            let objection = (!is_understood).then(|| "only the text of \"message\" can be edited".to_owned());
+            Action { arguments, objection, ..action.clone() }
+        };
+        let gate = scope.pass(chain, offered.clone(), restate).await;
+        if let Gate::Open(approved, _) = &gate
+            && let Some(message) = approved.arguments["message"].as_str()
+        {
             self.body.message = message.to_owned();
         }
+        gate
     }
 
     async fn gives_up_hold(&self, scope: &Scope, payment_id: Option<&str>) -> bool {
@@ -145,7 +145,7 @@ impl Call {
     }
 
     /// We cannot see what the callee spends, so all that it could is held until its receipt or a person settles it.
-    async fn hold_in_full(&self, scope: &Scope, chain: &TrustedChain) -> Result<Gate> {
+    async fn hold_in_full(&mut self, scope: &Scope, chain: &TrustedChain) -> Result<Gate> {
         let payment_id = uuid::Uuid::now_v7().to_string();
         // Two servers may state one DID, and each keeps its own count.
         let recipient = self.callee.endpoint.to_string();
@@ -162,7 +162,7 @@ impl Call {
             ..Action::default()
         };
         let offered = json!({"entrustTo": self.callee.name, "message": self.body.message});
-        Ok(scope.pass(chain, offered.clone(), |arguments| Self::restate(&action, &offered, arguments)).await)
+        Ok(self.pass(scope, chain, action, offered).await)
     }
 
     fn begin(&self, scope: &Scope, request: SentRequest, envelope: Envelope) -> Exchange<'_> {
